@@ -1,0 +1,1 @@
+//! Turns bytecode and profiles into a graph.

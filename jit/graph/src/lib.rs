@@ -1,0 +1,1 @@
+//! The compiler's graph: SSA over a control-flow graph, with frame states.

@@ -1,0 +1,1 @@
+//! Hexagon instructions and packets: table, encoder, printer and checker.

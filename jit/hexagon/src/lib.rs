@@ -1,0 +1,1 @@
+//! The Hexagon back end: selection, scheduling, frames and stubs.

@@ -1,0 +1,1 @@
+//! The low-level IR and its register allocator.

@@ -1,0 +1,1 @@
+//! Loop analysis and loop optimizations on the graph.

@@ -1,0 +1,1 @@
+//! Canonicalization, escape analysis and lowering of the graph.

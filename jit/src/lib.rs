@@ -1,0 +1,1 @@
+//! The compiler's pipeline, from bytecode to Hexagon code.

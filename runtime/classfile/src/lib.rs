@@ -1,0 +1,1 @@
+//! Class-file parsing, bytecode decoding and bytecode data flow.

@@ -1,0 +1,1 @@
+//! Heap, collector, threads, monitors, code cache and the operating system.

@@ -1,0 +1,1 @@
+//! Class loading, linking and the interpreter.

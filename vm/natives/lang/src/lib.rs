@@ -1,0 +1,1 @@
+//! Native methods of java.lang and the JDK's internals.

@@ -1,0 +1,1 @@
+//! Native methods for files, sockets, processes and compression.

@@ -1,0 +1,1 @@
+//! Compilation policy, installation and deoptimization.
