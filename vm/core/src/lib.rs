@@ -1,1 +1,3 @@
 //! Class loading, linking and the interpreter.
+
+pub mod image;
