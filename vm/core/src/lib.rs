@@ -1,3 +1,4 @@
 //! Class loading, linking and the interpreter.
 
 pub mod image;
+pub mod modules;
