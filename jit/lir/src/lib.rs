@@ -1,1 +1,16 @@
-//! The low-level IR and its register allocator.
+//! The low-level IR: target instructions over variables, and the register allocator that places those variables.
+//!
+//! Nothing here knows a processor. A [`Function`] is generic over the target's operation, and a [`Machine`] describes
+//! the registers. Until allocation a function is in SSA form, with block parameters in place of phis.
+#![forbid(unsafe_code)]
+
+mod flow;
+mod function;
+mod instruction;
+mod print;
+mod register;
+
+pub use flow::Flow;
+pub use function::{Block, Body, Content, Edge, Function, Site, SiteId, Variable};
+pub use instruction::{Access, Alias, Constraint, Instruction, Op, Operand, Part};
+pub use register::{Bank, Class, Machine, Place, Register, RegisterSet};
