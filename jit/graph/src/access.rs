@@ -1,0 +1,64 @@
+//! What a load or store touches.
+
+use basalt_jit_interface::{Field, Mutability};
+use basalt_layout::object::ELEMENTS_OFFSET;
+use basalt_layout::{ClassId, Storage};
+
+/// The address is `base + offset`, plus `index << scale` if the node has an index. It is aligned to the storage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub place: Place,
+    pub offset: i32,
+    pub storage: Storage,
+    pub scale: u8,
+    /// Volatile, acquire or release: no other access moves across it, and a store must survive a racing
+    /// compare-and-set.
+    pub ordered: bool,
+    pub mutability: Mutability,
+}
+
+/// A part of memory that is disjoint from all the others, `Anywhere` aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// The field that `holder` declares at `offset`.
+    Field {
+        holder: ClassId,
+        offset: u16,
+    },
+    /// Elements of arrays of this type; `boolean[]` counts as `byte[]`.
+    Elements(Storage),
+    /// An object's class word or length, written only by its allocation.
+    Header,
+    /// Class headers, the thread header and lock words.
+    Runtime,
+    Cards,
+    /// Through `Unsafe`.
+    Anywhere,
+}
+
+impl Place {
+    pub fn overlaps(self, other: Place) -> bool {
+        self == other || self == Place::Anywhere || other == Place::Anywhere
+    }
+}
+
+impl Access {
+    pub fn new(place: Place, storage: Storage, offset: u32) -> Access {
+        Access { place, offset: offset as i32, storage, scale: 0, ordered: false, mutability: Mutability::Mutable }
+    }
+
+    pub fn field(field: &Field<'_>) -> Access {
+        // Fields 64 KiB apart share a place, which only makes them look as if they might overlap.
+        let place = Place::Field { holder: field.holder, offset: field.offset as u16 };
+        Access {
+            ordered: field.is_volatile,
+            mutability: field.mutability,
+            ..Access::new(place, field.storage, field.offset)
+        }
+    }
+
+    pub fn element(storage: Storage) -> Access {
+        let storage = if storage == Storage::Boolean { Storage::Byte } else { storage };
+        Access { scale: storage.log2_bytes() as u8, ..Access::new(Place::Elements(storage), storage, ELEMENTS_OFFSET) }
+    }
+}
