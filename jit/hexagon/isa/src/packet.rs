@@ -1,0 +1,110 @@
+//! Packets, and the order of their words.
+
+use crate::{Class, Instruction, Opcode};
+use smallvec::SmallVec;
+
+pub const MAX_WORDS: usize = 4;
+const SLOTS: u8 = 4;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Packet {
+    /// In the order of their words.
+    pub instructions: SmallVec<[Instruction; MAX_WORDS]>,
+    /// Whether this is the last packet of the inner hardware loop, and of the outer.
+    pub ends_loop: [bool; 2],
+}
+
+impl Packet {
+    pub fn words(&self) -> usize {
+        self.instructions.iter().map(Instruction::words).sum()
+    }
+
+    /// The marks that end loops sit in words that are not the last.
+    pub(crate) fn fewest_words(&self) -> usize {
+        self.ends_loop.iter().rposition(|&ends| ends).map_or(1, |depth| depth + 2)
+    }
+
+    /// Adds the `nop`s that an empty packet or the end of a loop needs.
+    pub fn pad(&mut self) {
+        while self.words() < self.fewest_words() {
+            let added = self.add_nop();
+            assert!(added, "no room to end a loop in {self}");
+        }
+    }
+
+    /// Makes the packet a word longer, if it has a word and a slot to spare.
+    pub fn add_nop(&mut self) -> bool {
+        if self.words() >= MAX_WORDS || self.instructions.iter().any(|it| it.class() == Class::Solo) {
+            return false;
+        }
+        for position in 0..=self.instructions.len() {
+            self.instructions.insert(position, Instruction::new(Opcode::Nop, &[]));
+            if self.check().is_ok() || self.words() < self.fewest_words() && self.fills_slots_in_order() {
+                return true;
+            }
+            self.instructions.remove(position);
+        }
+        false
+    }
+
+    /// Whether every instruction finds a slot below that of the one before it.
+    pub(crate) fn fills_slots_in_order(&self) -> bool {
+        let allowed = allowed_slots(&self.instructions);
+        let highest = |below: u32, slots: &u8| (u32::from(*slots) & ((1 << below) - 1)).checked_ilog2();
+        allowed[..self.instructions.len()].iter().try_fold(SLOTS.into(), highest).is_some()
+    }
+}
+
+/// The slots that each instruction may take in this company.
+#[inline]
+fn allowed_slots(instructions: &[Instruction]) -> [u8; MAX_WORDS] {
+    let mut allowed = [0; MAX_WORDS];
+    let (mut bottom_users, mut everywhere) = (0, !0);
+    for (slots, instruction) in allowed.iter_mut().zip(instructions) {
+        let class = instruction.class();
+        *slots = if instruction.new_value { 1 } else { class.slots() };
+        bottom_users += u8::from(*slots <= 0b11);
+        if matches!(class, Class::VectorLoadUnaligned | Class::VectorStoreUnaligned) {
+            everywhere = !0b10;
+        }
+    }
+    // Slot 1 takes an access only when slot 0 is needed too.
+    allowed.map(|slots| if slots == 0b11 && bottom_users == 1 { 1 } else { slots & everywhere })
+}
+
+/// An order of words that gives each instruction a slot, as indices into `instructions`, of which there are at most
+/// [`MAX_WORDS`]. Bit `j` of `after[i]` asks that instruction `i` come after instruction `j`.
+pub fn word_order(instructions: &[Instruction], after: &[u8; MAX_WORDS]) -> Option<[u8; MAX_WORDS]> {
+    let search = Search { allowed: allowed_slots(instructions), after };
+    let mut order = [0; MAX_WORDS];
+    (search.place((1 << instructions.len()) - 1, SLOTS, &mut order) && find_vector_units(instructions, 0))
+        .then_some(order)
+}
+
+struct Search<'a> {
+    allowed: [u8; MAX_WORDS],
+    after: &'a [u8; MAX_WORDS],
+}
+
+impl Search<'_> {
+    /// Orders the instructions whose bits are in `left` into the slots below `below`.
+    fn place(&self, left: u8, below: u8, order: &mut [u8]) -> bool {
+        let open = (1 << below) - 1;
+        let waiting = (0..MAX_WORDS).filter(|index| left >> index & 1 != 0);
+        if left.count_ones() > below.into() || waiting.clone().any(|index| self.allowed[index] & open == 0) {
+            return false;
+        }
+        left == 0
+            || waiting.filter(|&index| self.after[index] & left == 0).any(|index| {
+                order[0] = index as u8;
+                self.place(left ^ 1 << index, (self.allowed[index] & open).ilog2() as u8, &mut order[1..])
+            })
+    }
+}
+
+/// Whether the vector units that are not `busy` suffice.
+pub(crate) fn find_vector_units(instructions: &[Instruction], busy: u8) -> bool {
+    let Some((first, rest)) = instructions.split_first() else { return true };
+    let choices = if first.new_value { &[0] } else { first.class().vector_units() };
+    choices.iter().any(|units| units & busy == 0 && find_vector_units(rest, units | busy))
+}
