@@ -4,13 +4,25 @@
 //! the registers. Until allocation a function is in SSA form, with block parameters in place of phis.
 #![forbid(unsafe_code)]
 
+mod allocate;
+mod check;
 mod flow;
 mod function;
 mod instruction;
+mod liveness;
 mod print;
 mod register;
+mod sets;
+#[cfg(test)]
+mod tests;
+mod verify;
 
+pub use allocate::{Allocation, TooLarge, allocate};
+pub use check::check_allocation;
 pub use flow::Flow;
 pub use function::{Block, Body, Content, Edge, Function, Site, SiteId, Variable};
 pub use instruction::{Access, Alias, Constraint, Instruction, Op, Operand, Part};
+pub use liveness::Liveness;
 pub use register::{Bank, Class, Machine, Place, Register, RegisterSet};
+pub use sets::{VariableSet, empty_set};
+pub use verify::verify;
