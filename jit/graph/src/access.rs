@@ -27,6 +27,8 @@ pub enum Place {
     },
     /// Elements of arrays of this type; `boolean[]` counts as `byte[]`.
     Elements(Storage),
+    /// Some of the `Elements`, as one loop sees them.
+    Stream(Storage, Stream),
     /// An object's class word or length, written only by its allocation.
     Header,
     /// Class headers, the thread header and lock words.
@@ -36,9 +38,25 @@ pub enum Place {
     Anywhere,
 }
 
+/// A set of accesses in an innermost loop. While that loop runs, it writes nothing that another of its streams touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stream {
+    /// Names the loop; never zero.
+    pub scope: u8,
+    pub index: u8,
+    /// Whether an iteration may write an element that another touches.
+    pub carried: bool,
+}
+
 impl Place {
+    /// Whether they may overlap anywhere in the method, so streams count for nothing.
     pub fn overlaps(self, other: Place) -> bool {
-        self == other || self == Place::Anywhere || other == Place::Anywhere
+        self.whole() == other.whole() || self == Place::Anywhere || other == Place::Anywhere
+    }
+
+    /// The place without its division into streams.
+    pub fn whole(self) -> Place {
+        if let Place::Stream(storage, _) = self { Place::Elements(storage) } else { self }
     }
 }
 

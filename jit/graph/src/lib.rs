@@ -18,7 +18,7 @@ mod table;
 mod tidy;
 mod verify;
 
-pub use access::{Access, Place};
+pub use access::{Access, Place, Stream};
 pub use cfg::{Cfg, Loop, LoopId};
 pub use condition::Condition;
 pub use context::Context;

@@ -162,6 +162,9 @@ ops! {
     Compare(condition: Condition) "compare" 2 => Pure;
     /// Takes a `Bool`, the value if it holds, and the value if not.
     Select "select" 3 => Pure;
+    /// Its argument less one. The argument is a phi that holds a loop's remaining iterations, unsigned and never zero,
+    /// and the loop's only back edge is taken while the result is not zero. Nothing else reads either of them.
+    CountDown "count_down" 1 => Pure;
 
     /// Takes a base (`Reference`, `Address` or `Int`) and perhaps an `Int` index. Small integers are extended.
     Load(access: Access) "load" 1..=2 => if access.ordered { Barrier } else { Reads(access.place) };

@@ -126,8 +126,29 @@ impl Alias {
     /// The first class that the selector may give its own meaning.
     pub const FIRST_FREE: u32 = 2;
 
+    /// Classes take the bits below this one; those above describe a stream.
+    const CARRIED: u32 = 1 << 15;
+
+    /// A part of this class that is disjoint from the other parts with the same nonzero `scope`, for as long as one
+    /// innermost loop runs. Unless it is `carried`, different iterations also touch different memory.
+    pub fn stream(self, scope: u8, index: u8, carried: bool) -> Alias {
+        Alias(self.0 | u32::from(scope) << 24 | u32::from(index) << 16 | if carried { Alias::CARRIED } else { 0 })
+    }
+
     pub fn overlaps(self, other: Alias) -> bool {
-        self == other || self == Alias::ANY || other == Alias::ANY
+        if self.shares_scope(other) {
+            return self == other;
+        }
+        (self.0 ^ other.0).is_multiple_of(Alias::CARRIED) || self == Alias::ANY || other == Alias::ANY
+    }
+
+    /// Whether they can overlap in two different iterations of the innermost loop that holds both.
+    pub fn overlaps_across_iterations(self, other: Alias) -> bool {
+        self.overlaps(other) && (!self.shares_scope(other) || self.0 & Alias::CARRIED != 0)
+    }
+
+    fn shares_scope(self, other: Alias) -> bool {
+        self.0 >> 24 != 0 && self.0 >> 24 == other.0 >> 24
     }
 }
 

@@ -160,6 +160,10 @@ reasons! {
     Intrinsic "intrinsic",
     /// A check that was moved ahead of its loop, or merged with others.
     Hoisted "hoisted",
+    /// A check that was moved ahead of a loop that might not have reached it.
+    HoistedEarly "hoisted_early",
+    /// A loop without a safepoint would have run for too long.
+    LongLoop "long_loop",
     /// A loop counter could overflow.
     LoopLimit "loop_limit",
     /// Arrays that were assumed to be distinct overlap.
