@@ -11,10 +11,12 @@ mod code;
 mod decode;
 pub mod descriptor;
 mod error;
+pub mod flow;
 mod instruction;
 pub mod mutf8;
 mod pool;
 mod reader;
+pub mod subroutines;
 
 pub use access::AccessFlags;
 pub use attribute::{Attribute, Attributes};
