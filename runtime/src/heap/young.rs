@@ -1,0 +1,162 @@
+//! The young collection: Cheney's breadth-first copy.
+//!
+//! An object that survives once goes to the spare survivor space if it fits, and otherwise, like one that survives
+//! twice, to the old space. Referents and weak roots count as strong, so the cost depends only on what survives.
+
+use super::cards::{CARD_BYTES, Cards};
+use super::scan::{descriptor, for_each_reference, for_each_word, move_object, reference_run, word};
+use super::spaces::{Space, Spaces};
+use crate::class::{Descriptor, Form};
+use crate::os::memory::pointer;
+use crate::{RootVisitor, Stopped};
+use basalt_layout::ClassId;
+use basalt_layout::object::CLASS_OFFSET;
+use std::ops::Range;
+
+/// Set in the class word of an object that has moved, whose other bits are then the new address.
+const FORWARDED: u32 = 1;
+
+/// Fills dead objects under stress, so that a stale reference fails at once.
+const POISON: u8 = 0xbd;
+
+#[derive(Clone, Copy)]
+struct Copier<'h> {
+    cards: &'h Cards,
+    young_start: u32,
+    eden_end: u32,
+    survivors: Space,
+    old_top: u32,
+}
+
+impl Copier<'_> {
+    /// Where a young object is from now on. It may be a copy already, since a card can show a slot twice.
+    #[inline(always)]
+    unsafe fn forward(&mut self, object: u32) -> u32 {
+        // SAFETY: the caller found the object in a live slot, and the spaces have room for every young object.
+        unsafe {
+            let class = *word(object + CLASS_OFFSET);
+            if class & FORWARDED != 0 {
+                return class - FORWARDED;
+            }
+            let bytes = Descriptor::of(ClassId(class)).object_bytes(object);
+            let copy;
+            if object < self.eden_end && bytes <= self.survivors.end - self.survivors.top {
+                copy = self.survivors.top;
+                self.survivors.top += bytes;
+            } else if self.survivors.objects().contains(&object) {
+                return object;
+            } else {
+                copy = self.old_top;
+                self.old_top += bytes;
+            }
+            move_object(copy, object, bytes);
+            *word(object + CLASS_OFFSET) = copy + FORWARDED;
+            copy
+        }
+    }
+
+    /// Updates a slot of an object, which has to stay on a dirty card if it is `OLD` and its referent is not.
+    #[inline(always)]
+    unsafe fn update<const OLD: bool>(&mut self, slot: u32) {
+        // SAFETY: the caller vouches that the slot holds a reference.
+        unsafe {
+            if *word(slot) >= self.young_start {
+                let moved = self.forward(*word(slot));
+                *word(slot) = moved;
+                if OLD && moved >= self.young_start {
+                    self.cards.dirty(slot);
+                }
+            }
+        }
+    }
+
+    /// Takes and gives `self` by value, as does `scan_copies`, so that its fields live in registers.
+    #[inline(never)]
+    unsafe fn scan_cards(mut self, run: Range<u32>) -> Self {
+        let mut object = self.cards.first_object(run.start);
+        while object < run.end {
+            // SAFETY: the old space is a sequence of objects, and the table names one of them.
+            unsafe {
+                let descriptor = descriptor(object);
+                object += if descriptor.form == Form::ReferenceArray {
+                    let elements = reference_run(object, descriptor);
+                    let dirty = elements.start.max(run.start)..elements.end.min(run.end);
+                    for_each_word!(slot in dirty => self.update::<true>(slot));
+                    descriptor.object_bytes(object)
+                } else {
+                    for_each_reference!(slot in object, descriptor, descriptor.reference_words => self.update::<true>(slot))
+                };
+            }
+        }
+        self
+    }
+
+    /// Scans the copies in one of the two spaces, from `*next` to its top, which rises meanwhile.
+    #[inline(never)]
+    unsafe fn scan_copies<const OLD: bool>(mut self, next: &mut u32) -> Self {
+        let mut object = *next;
+        while object < if OLD { self.old_top } else { self.survivors.top } {
+            // SAFETY: copies lie one after another.
+            let bytes = unsafe {
+                let descriptor = descriptor(object);
+                for_each_reference!(slot in object, descriptor, descriptor.reference_words => self.update::<OLD>(slot))
+            };
+            if OLD {
+                self.cards.record_object(object, object + bytes);
+            }
+            object += bytes;
+        }
+        *next = object;
+        self
+    }
+}
+
+impl RootVisitor for Copier<'_> {
+    fn visit(&mut self, slot: &mut u32) {
+        if *slot >= self.young_start {
+            // SAFETY: roots hold references.
+            *slot = unsafe { self.forward(*slot) };
+        }
+    }
+
+    fn keep_class(&mut self, _: ClassId) {}
+}
+
+pub fn collect(stopped: &Stopped, spaces: &mut Spaces, need: u32) {
+    let heap = &stopped.thread().runtime().heap;
+    let (old, young_start) = (spaces.old, spaces.eden.start);
+    let mut copier = Copier {
+        cards: &heap.cards,
+        young_start,
+        eden_end: spaces.eden.top,
+        survivors: spaces.spare,
+        old_top: old.top,
+    };
+
+    super::visit_transient_roots(stopped, &mut copier);
+    // SAFETY: the world is stopped, remembered slots last until a full collection, and the gap can take everything.
+    unsafe {
+        heap.remembered_roots.lock().retain(|root| {
+            copier.visit(word(root.address()));
+            *word(root.address()) >= young_start
+        });
+        let mut unscanned = old.start;
+        while let Some(run) = heap.cards.take_dirty_run(unscanned..old.top) {
+            unscanned = run.end.next_multiple_of(CARD_BYTES);
+            copier = copier.scan_cards(run);
+        }
+        let (mut next_old, mut next_survivor) = (old.top, spaces.spare.start);
+        while next_old < copier.old_top || next_survivor < copier.survivors.top {
+            copier = copier.scan_copies::<false>(&mut next_survivor).scan_copies::<true>(&mut next_old);
+        }
+        if spaces.stress {
+            for dead in [spaces.eden, spaces.survivors] {
+                pointer::<u8>(dead.start).write_bytes(POISON, dead.used() as usize);
+            }
+        }
+    }
+
+    (spaces.old.top, spaces.spare) = (copier.old_top, copier.survivors);
+    spaces.flip(need);
+    heap.cards.clean_range(young_start..spaces.eden.start);
+}
