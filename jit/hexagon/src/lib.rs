@@ -1,1 +1,4 @@
 //! The Hexagon back end: selection, scheduling, frames and stubs.
+#![forbid(unsafe_code)]
+
+pub mod machine;
