@@ -1,4 +1,17 @@
 //! The only module that talks to the operating system.
 
+mod call;
+pub mod descriptor;
+pub mod events;
+pub mod file;
+pub mod machine;
+pub mod mapping;
 pub mod memory;
+pub mod network;
 pub mod packets;
+pub mod process;
+pub mod signal;
+pub mod socket;
+pub mod users;
+
+pub use call::{describe, uninterrupted};
