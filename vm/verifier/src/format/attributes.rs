@@ -76,7 +76,7 @@ impl<'a> Checker<'_, 'a> {
                 EXCEPTIONS | NEST_MEMBERS | PERMITTED_SUBCLASSES => {
                     attribute.indices()?.try_for_each(|class| pool.class_name(class).map(drop))?;
                 }
-                METHOD_PARAMETERS => drop(attribute.method_parameters()?),
+                METHOD_PARAMETERS => _ = attribute.method_parameters()?,
                 _ => {}
             }
             found.push((name, attribute));
