@@ -25,7 +25,20 @@ fn deposit(mut value: u32, mut mask: u32) -> u32 {
     word
 }
 
+/// Puts a value into an extender and its instruction, which were encoded with [`Instruction::placeholder`].
+pub fn with_extended_value([extender, word]: [u32; 2], value: u32) -> [u32; 2] {
+    let high = deposit(value >> UNEXTENDED_BITS, EXTENDER_MASK);
+    let low = deposit(value & ((1 << UNEXTENDED_BITS) - 1), extender & EXTENDER_MASK);
+    [extender & !EXTENDER_MASK | high, word | low]
+}
+
 impl Instruction {
+    /// Stands in for an extended operand that is not known yet. It makes the extender a mask of the operand's field.
+    pub fn placeholder(&self, operand: usize) -> i32 {
+        let mask = self.form().operands()[operand].mask;
+        ((mask >> 16 << 14 | mask & 0x3fff) << UNEXTENDED_BITS) as i32
+    }
+
     /// A return on an old predicate is the one conditional branch that has no hint.
     pub(crate) fn has_hint(&self) -> bool {
         self.class() != Class::Return || self.new_predicate

@@ -16,6 +16,7 @@ mod rules;
 mod table;
 
 pub use class::Class;
+pub use encode::with_extended_value;
 pub use form::{Field, Form, Immediate, Kind, MAX_OPERANDS, Role};
 pub use instruction::{Condition, Instruction};
 pub use packet::{MAX_WORDS, Packet, word_order};

@@ -1,0 +1,42 @@
+//! From a [`Routine`] to bytes: traces, packets, layout and encoding.
+//!
+//! The routine's likely paths become traces, and each is scheduled as a whole, across its side exits and side
+//! entrances. Every step looks a bounded distance ahead, so the cost is linear in the size of the routine.
+
+pub(crate) mod bundle;
+mod dependences;
+mod emit;
+mod flow;
+mod layout;
+mod predicate;
+mod relax;
+mod schedule;
+mod simplify;
+#[cfg(test)]
+mod tests;
+mod trace;
+
+use crate::machine::Routine;
+use basalt_jit_interface::Options;
+pub use emit::{Assembly, CallSite, relocate};
+
+/// Panics on an illegal packet if `options.verify` is set. The listing is filled in if `options.print_graphs` is.
+pub fn assemble(routine: Routine, options: &Options) -> Assembly {
+    emit::emit(&pack(routine, options), options)
+}
+
+fn pack(mut routine: Routine, options: &Options) -> layout::Program {
+    let tables = routine.tables();
+    simplify::thread_jumps(&mut routine);
+    let live = flow::live_on_entry(&routine);
+    if options.enables("predicate") {
+        predicate::convert_branches(&mut routine, &live);
+    }
+    if options.enables("duplicate") {
+        simplify::duplicate_tails(&mut routine);
+    }
+    let fragments = trace::schedule_traces(&routine, &live, options.enables("pack"));
+    let mut program = layout::arrange(fragments, tables);
+    relax::reach_all_targets(&mut program);
+    program
+}

@@ -1,0 +1,256 @@
+//! List scheduling of one trace into packets.
+//!
+//! Whether an operation reads a `.new` value, is predicated to ride beside a side exit, or fuses with a jump is
+//! decided as it is placed. No empty packet is ever made to avoid a stall, as it would cost no less.
+
+use super::bundle::Bundle;
+use super::dependences::{self, Dependences, WINDOW};
+use super::trace::{Step, Trace};
+use basalt_isa::{Class, Instruction, Opcode, Registers};
+use smallvec::SmallVec;
+
+/// An exit that takes less of the trace's flow than this does not get its own operations scheduled first.
+const WARM_EXIT: f32 = 0.05;
+/// Only traces that run this often for each entry of the routine are scheduled in more than one way.
+const WORTH_RETRYING: f32 = 0.5;
+
+pub struct Schedule {
+    pub bundles: Vec<Bundle>,
+    /// For each step, the index of its bundle.
+    pub placed_in: Vec<u32>,
+}
+
+/// `packed` is unset to put each operation in a packet of its own.
+pub fn schedule(trace: &Trace, packed: bool) -> Schedule {
+    let steps = &trace.steps[..];
+    let dependences = dependences::find(steps);
+    let run = |priorities: &[u32]| Scheduler::new(trace, &dependences, priorities).run(packed);
+    // The order that came in may be a schedule already, made with more freedom before registers were allocated.
+    let in_order = run(&(0..steps.len() as u32).rev().collect::<Vec<_>>());
+    if !packed || trace.frequency < WORTH_RETRYING || in_order.bundles.len() < 2 {
+        return in_order;
+    }
+    let by_height = run(&heights(trace, &dependences));
+    let cost = |schedule: &Schedule| (expected_packets(trace, schedule), count_stalls(&dependences, schedule));
+    if cost(&by_height) < cost(&in_order) { by_height } else { in_order }
+}
+
+fn expected_packets(trace: &Trace, schedule: &Schedule) -> f32 {
+    let (mut total, mut remaining) = (0.0, 1.0);
+    for (step, &bundle) in trace.steps.iter().zip(&schedule.placed_in) {
+        if step.exit_probability >= WARM_EXIT {
+            total += remaining * step.exit_probability * (bundle + 1) as f32;
+            remaining *= 1.0 - step.exit_probability;
+        }
+    }
+    let blocks_loop_end = |bundle: &Bundle| bundle.instructions.iter().any(|it| it.class().branches());
+    let extra = trace.ends_loop.is_some() && schedule.bundles.last().is_some_and(blocks_loop_end);
+    total + remaining * (schedule.bundles.len() + usize::from(extra)) as f32
+}
+
+/// The steps that a mask of step `index` names.
+fn named_by(mut mask: u32, index: usize) -> impl Iterator<Item = (usize, u32)> {
+    std::iter::from_fn(move || {
+        let position = mask.checked_ilog2()?;
+        mask ^= 1 << position;
+        Some((index + position as usize - WINDOW, 1 << position))
+    })
+}
+
+fn count_stalls(dependences: &[Dependences], schedule: &Schedule) -> usize {
+    let bundle = |index: usize| schedule.placed_in[index];
+    let stalls =
+        |&index: &usize| named_by(dependences[index].stalling, index).any(|it| bundle(it.0) + 1 == bundle(index));
+    (0..dependences.len()).filter(stalls).count()
+}
+
+/// Steps that an earlier warm exit needs come first, and among them those with the longest chain of dependents.
+fn heights(trace: &Trace, dependences: &[Dependences]) -> Vec<u32> {
+    const PACKET: u32 = 8;
+    const URGENCY: u32 = 1 << 20;
+    let mut heights = vec![0; dependences.len()];
+    let mut urgency = 0;
+    for (index, (step, waits)) in trace.steps.iter().zip(dependences).enumerate().rev() {
+        if step.exit_probability >= WARM_EXIT {
+            urgency = (urgency + URGENCY).min(u32::MAX / 2);
+            heights[index] = urgency;
+        } else if step.op.instruction.class().branches() && trace.ends_loop.is_some() {
+            heights[index] = heights[index].max(PACKET);
+        }
+        for (earlier, bit) in named_by(waits.all, index) {
+            let latency = match () {
+                () if waits.stalling & bit != 0 => PACKET + 2,
+                () if waits.strict & bit != 0 => PACKET,
+                () if waits.exits & bit != 0 => PACKET / 2,
+                () => 1,
+            };
+            heights[earlier] = heights[earlier].max(heights[index] + latency);
+        }
+    }
+    // Of two equally urgent steps, the one with fewer slots to choose from goes first.
+    let picky = |step: &Step| u32::from(step.op.instruction.class() != Class::Alu);
+    heights.iter().zip(&trace.steps).map(|(height, step)| height + 3 * picky(step)).collect()
+}
+
+/// Masks here are over the window: bit `k` is step `base + k`.
+struct Scheduler<'a> {
+    trace: &'a Trace,
+    dependences: &'a [Dependences],
+    priorities: &'a [u32],
+    /// The first step that is in no finished packet.
+    base: usize,
+    /// Steps in finished packets.
+    finished: u32,
+    /// Steps in `bundle`.
+    current: u32,
+    bundle: Bundle,
+    /// For each member of `bundle`, the steps that it performs.
+    members: SmallVec<[u32; 4]>,
+}
+
+impl<'a> Scheduler<'a> {
+    fn new(trace: &'a Trace, dependences: &'a [Dependences], priorities: &'a [u32]) -> Self {
+        let (bundle, members) = Default::default();
+        Scheduler { trace, dependences, priorities, base: 0, finished: 0, current: 0, bundle, members }
+    }
+
+    fn run(mut self, packed: bool) -> Schedule {
+        let count = self.trace.steps.len();
+        let mut schedule = Schedule { bundles: Vec::with_capacity(count / 2 + 1), placed_in: vec![0; count] };
+        let mut joins = &self.trace.joins[..];
+        while self.base < count {
+            // A step passes one side entrance at most, so that it is copied at most once.
+            joins = &joins[joins.iter().take_while(|join| join.0 <= self.base).count()..];
+            let end = joins.get(1).map_or(count, |join| join.0).min(self.base + if packed { WINDOW } else { 1 });
+            self.fill(u32::MAX >> (WINDOW - (end - self.base)));
+            assert!(self.current != 0, "{:?} fits in no packet", self.trace.steps[self.base].op);
+            for (index, _) in named_by(self.current, self.base + WINDOW) {
+                schedule.placed_in[index] = schedule.bundles.len() as u32;
+            }
+            schedule.bundles.push(std::mem::take(&mut self.bundle));
+            self.members.clear();
+            let finished = self.finished | std::mem::take(&mut self.current);
+            self.base += finished.trailing_ones() as usize;
+            self.finished = finished.unbounded_shr(finished.trailing_ones());
+        }
+        schedule
+    }
+
+    /// One of a step's dependence masks, as a mask over the window.
+    #[inline]
+    fn in_window(&self, mask: u32, index: usize) -> u32 {
+        mask.unbounded_shr((WINDOW - (index - self.base)) as u32)
+    }
+
+    fn fill(&mut self, window: u32) {
+        let mut untried = window & !self.finished;
+        loop {
+            let placed = self.finished | self.current;
+            let mut best = None;
+            for (index, bit) in named_by(untried & !placed, self.base + WINDOW) {
+                let ready = self.in_window(self.dependences[index].all, index) & !placed == 0;
+                if ready && best.is_none_or(|(other, _)| self.priorities[index] >= self.priorities[other]) {
+                    best = Some((index, bit));
+                }
+            }
+            let Some((index, bit)) = best else { return };
+            untried ^= bit;
+            if self.in_window(self.dependences[index].strict, index) & self.current == 0 {
+                self.place(index);
+            } else {
+                self.place_new_value_jump(index, window);
+            }
+        }
+    }
+
+    /// The members of the bundle that a dependence mask of step `index` names, with their positions.
+    fn members_in(&self, mask: u32, index: usize) -> impl Iterator<Item = (usize, &Instruction)> {
+        let mask = self.in_window(mask, index);
+        self.bundle.instructions.iter().enumerate().filter(move |(position, _)| self.members[*position] & mask != 0)
+    }
+
+    fn place(&mut self, index: usize) {
+        let step = &self.trace.steps[index];
+        if self.bundle.is_full() && step.op.instruction.opcode != Opcode::Jump {
+            return;
+        }
+        let Some(instruction) = self.adapted(index) else { return };
+        let bit = 1 << (index - self.base);
+        let overlapping = self.members_in(self.dependences[index].overlapping, index);
+        let overlapping = overlapping.fold(0, |mask, (position, _)| mask | 1 << position);
+        if let Some(partner) = self.place_compound(index, &instruction) {
+            self.members.push(partner | bit);
+        } else if self.bundle.add(instruction, step.op.target, overlapping) {
+            self.members.push(bit);
+        } else {
+            return;
+        }
+        self.current |= bit;
+        self.bundle.call = self.bundle.call.or(step.op.site.map(|site| (site, step.op.landing)));
+    }
+
+    /// The form that the step takes beside what the bundle already holds, if there is one.
+    fn adapted(&self, index: usize) -> Option<Instruction> {
+        let (waits, op) = (&self.dependences[index], &self.trace.steps[index].op);
+        let mut instruction = op.instruction;
+        if self.in_window(waits.exits | waits.forwarded, index) & self.current == 0 {
+            return Some(instruction);
+        }
+        for (_, exit) in self.members_in(waits.exits, index) {
+            if instruction.condition.is_some() || exit.class() == Class::NewValueJump {
+                return None;
+            }
+            instruction.condition = Some(!exit.condition?);
+            instruction.new_predicate = exit.new_predicate || exit.class() == Class::CompoundJump;
+        }
+        let producers = || self.members_in(waits.forwarded, index).map(|(_, producer)| producer);
+        let decides = |producer: &Instruction| producer.writes().meets(op.instruction.condition_register());
+        instruction.new_predicate |= producers().any(decides);
+        for producer in producers().filter(|producer| !decides(producer)) {
+            instruction.new_value = true;
+            if !producer.feeds(&instruction) {
+                return None;
+            }
+        }
+        instruction.is_encodable().then_some(instruction)
+    }
+
+    /// Fuses a jump with its compare, if that is in the bundle, and returns the compare's step.
+    fn place_compound(&mut self, index: usize, jump: &Instruction) -> Option<u32> {
+        let (position, compare) = self.members_in(self.dependences[index].forwarded, index).next()?;
+        let compound = jump.compounded_with(compare)?;
+        let fits = self.bundle.replace(position, compound, self.trace.steps[index].op.target);
+        fits.then(|| self.members.remove(position))
+    }
+
+    /// Places a compare of a value that this packet produces, together with the one jump that wants its result.
+    fn place_new_value_jump(&mut self, index: usize, window: u32) -> Option<()> {
+        let steps = &self.trace.steps;
+        let compare = &steps[index].op.instruction;
+        let predicate = Some(compare.forwarded_predicate()).filter(|it| !it.is_empty() && !self.bundle.is_full())?;
+        let touches = |step: &Step| (step.op.instruction.reads() | step.op.instruction.writes()).meets(predicate);
+        let end = self.base + window.count_ones() as usize;
+        let jump_index = (index + 1..end).find(|&later| touches(&steps[later]))?;
+        let between = &steps[index + 1..jump_index];
+        let seen_between = between.iter().any(|it| (it.live_at_exit | it.op.reads).meets(predicate));
+        let jump = &steps[jump_index];
+        let both = 1 << (index - self.base) | 1 << (jump_index - self.base);
+        let waits = &self.dependences[jump_index];
+        let blocked = self.in_window(waits.all, jump_index) & !(self.finished | self.current | both)
+            | self.in_window(waits.strict, jump_index) & self.current;
+        if blocked != 0 || seen_between || !jump.last_to_read_predicate {
+            return None;
+        }
+        let mut producers = self.members_in(self.dependences[index].strict, index);
+        let (Some((_, producer)), None) = (producers.next(), producers.next()) else { return None };
+        drop(producers);
+        let value = producer.forwarded_result() & Registers::GENERAL;
+        let fused = jump.op.instruction.new_value_jump_with(compare, value.indices().next()? as u8)?;
+        let only_value = producer.writes() & compare.reads() == value;
+        if only_value && producer.feeds(&fused) && self.bundle.add(fused, jump.op.target, 0) {
+            self.members.push(both);
+            self.current |= both;
+        }
+        Some(())
+    }
+}

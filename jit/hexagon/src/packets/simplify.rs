@@ -1,0 +1,65 @@
+//! Removes jumps: those to empty blocks, and those to short blocks, by copying the block.
+
+use super::flow::Flow;
+use crate::machine::{Block, Label, Routine, Terminator};
+
+/// Longer chains of empty blocks are followed no further, which also ends a cycle of them.
+const MAX_HOPS: usize = 8;
+/// The longest block that is copied into a predecessor, in operations.
+const MAX_COPIED_OPS: usize = 10;
+/// A jump that runs less often for each entry of the routine is not worth any code.
+const WORTH_COPYING: f32 = 0.2;
+
+pub fn thread_jumps(routine: &mut Routine) {
+    let follow = |mut label: Label| {
+        for _ in 0..MAX_HOPS {
+            match &routine.blocks[label.index()] {
+                Block { ops, terminator: Terminator::Jump(next), .. } if ops.is_empty() => label = *next,
+                _ => break,
+            }
+        }
+        label
+    };
+    let ends: Vec<Label> = (0..routine.blocks.len() as u32).map(Label).map(follow).collect();
+    for block in &mut routine.blocks {
+        match &mut block.terminator {
+            Terminator::Jump(next) | Terminator::EndLoop { exit: next, .. } => *next = ends[next.index()],
+            Terminator::Branch { taken, not_taken, .. } => {
+                (*taken, *not_taken) = (ends[taken.index()], ends[not_taken.index()]);
+                if taken == not_taken {
+                    block.terminator = Terminator::Jump(*taken);
+                }
+            }
+            Terminator::Table(_) | Terminator::Leave => {}
+        }
+    }
+}
+
+/// Copies short blocks that end in a decision or a return into the blocks that jump to them. This moves a loop's test
+/// to its bottom, and gives each case of an interpreter's switch a dispatch of its own.
+pub fn duplicate_tails(routine: &mut Routine) {
+    let flow = Flow::of(routine);
+    for &label in flow.order.iter().rev() {
+        let Block { terminator: Terminator::Jump(next), frequency, .. } = routine.blocks[label.index()] else {
+            continue;
+        };
+        let tail = &routine.blocks[next.index()];
+        let backward = flow.rank[next.index()] < flow.rank[label.index()];
+        let pays = match tail.terminator {
+            Terminator::Leave => true,
+            Terminator::Table(_) => backward,
+            Terminator::Branch { taken, not_taken, .. } => backward && taken != next && not_taken != next,
+            Terminator::Jump(_) | Terminator::EndLoop { .. } => false,
+        };
+        let short = tail.ops.len() <= MAX_COPIED_OPS && tail.ops.iter().all(|op| op.site.is_none());
+        let warm = frequency >= WORTH_COPYING && frequency >= 0.01 * tail.frequency;
+        if pays && short && warm && flow.predecessors[next.index()] > 1 {
+            let Block { ops, terminator, .. } = tail.clone();
+            let block = &mut routine.blocks[label.index()];
+            block.ops.extend(ops);
+            block.terminator = terminator;
+            let remaining = &mut routine.blocks[next.index()].frequency;
+            *remaining = (*remaining - frequency).max(0.01 * *remaining);
+        }
+    }
+}
