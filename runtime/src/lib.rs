@@ -7,6 +7,7 @@
 
 pub mod atomic;
 pub mod class;
+pub mod code;
 pub mod copy;
 mod heap;
 mod metadata;

@@ -1,5 +1,6 @@
 //! One heap and the threads, monitors and metadata around it. A process may have several.
 
+use crate::code::CodeCache;
 use crate::heap::Heap;
 use crate::metadata::ChunkPool;
 use crate::monitor::Monitors;
@@ -7,7 +8,7 @@ use crate::thread::Threads;
 use crate::{HeapStatistics, Metadata, ReferenceFields, Stopped};
 use parking_lot::Mutex;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -39,6 +40,7 @@ pub struct Runtime {
     pub(crate) weak_roots: Arc<Metadata>,
     pub(crate) collectable: Mutex<Vec<Arc<Metadata>>>,
     pub(crate) unload_listeners: Mutex<Vec<UnloadListener>>,
+    code_cache: OnceLock<CodeCache>,
     chunks: Arc<Mutex<ChunkPool>>,
 }
 
@@ -54,6 +56,7 @@ impl Runtime {
             weak_roots: Arc::new(Metadata::new(chunks.clone(), false)),
             collectable: Mutex::default(),
             unload_listeners: Mutex::default(),
+            code_cache: OnceLock::new(),
             chunks,
             config,
         });
@@ -98,6 +101,17 @@ impl Runtime {
 
     pub fn heap_statistics(&self) -> HeapStatistics {
         self.heap.statistics()
+    }
+
+    /// Fails where the system forbids generated code.
+    pub fn create_code_cache(&self) -> io::Result<&CodeCache> {
+        let cache = CodeCache::new()?;
+        Ok(self.code_cache.get_or_init(|| cache))
+    }
+
+    #[inline]
+    pub fn code_cache(&self) -> Option<&CodeCache> {
+        self.code_cache.get()
     }
 
     /// The address of the card for heap address zero, as compiled code uses it.

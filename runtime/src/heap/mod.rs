@@ -220,7 +220,7 @@ fn visit_transient_roots(stopped: &Stopped, visitor: &mut dyn RootVisitor) {
     let runtime = stopped.thread().runtime();
     for thread in &stopped.threads {
         // SAFETY: the world is stopped.
-        unsafe { thread.visit_roots(visitor) };
+        unsafe { thread.visit_roots(runtime, visitor) };
     }
     runtime.monitors.visit_roots(visitor);
     runtime.heap.references.visit_pending(visitor);

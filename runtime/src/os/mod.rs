@@ -3,6 +3,7 @@
 mod call;
 pub mod descriptor;
 pub mod events;
+pub(crate) mod executable;
 pub mod file;
 pub mod machine;
 pub mod mapping;

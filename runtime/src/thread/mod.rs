@@ -11,6 +11,7 @@ pub(crate) use packets::start_packet_ticker;
 pub use safepoint::Stopped;
 pub(crate) use safepoint::Threads;
 
+use crate::code::Exits;
 use crate::os::memory::pointer;
 use crate::{Ref, RootVisitor, Runtime};
 use basalt_layout::object::{CARD_SHIFT, DIRTY_CARD};
@@ -43,6 +44,7 @@ pub(crate) struct Shared {
     context: Cell<*mut ()>,
     visit_frames: Cell<Option<VisitFrames>>,
     handles: UnsafeCell<Vec<u32>>,
+    pub exits: UnsafeCell<Exits>,
     pub hash_state: Cell<u32>,
 }
 
@@ -54,11 +56,14 @@ unsafe impl Send for Shared {}
 impl Shared {
     /// # Safety
     /// The world is stopped.
-    pub unsafe fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
+    pub unsafe fn visit_roots(&self, runtime: &Runtime, visitor: &mut dyn RootVisitor) {
         // SAFETY: the thread is not using its cells, and `set_context` vouches for the callback.
         unsafe {
             visitor.visit(&mut *self.header.current_thread.as_ptr());
             (*self.handles.get()).iter_mut().for_each(|slot| visitor.visit(slot));
+            if let Some(cache) = runtime.code_cache() {
+                (*self.exits.get()).visit_roots(cache, visitor);
+            }
             if let Some(visit_frames) = self.visit_frames.get() {
                 visit_frames(self.context.get(), visitor);
             }
@@ -139,6 +144,7 @@ impl Thread {
             context: Cell::new(std::ptr::null_mut()),
             visit_frames: Cell::new(None),
             handles: UnsafeCell::new(Vec::with_capacity(64)),
+            exits: UnsafeCell::default(),
             hash_state: Cell::new(0),
         });
         let mut thread = Thread { shared, runtime: runtime.clone(), not_send: PhantomData };
