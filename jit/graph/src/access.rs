@@ -17,7 +17,7 @@ pub struct Access {
     pub mutability: Mutability,
 }
 
-/// A part of memory that is disjoint from all the others, `Anywhere` aside.
+/// A part of memory that is disjoint from all the others, `AllElements` and `Anywhere` aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     /// The field that `holder` declares at `offset`.
@@ -29,6 +29,8 @@ pub enum Place {
     Elements(Storage),
     /// Some of the `Elements`, as one loop sees them.
     Stream(Storage, Stream),
+    /// Elements of any type, for a copy.
+    AllElements,
     /// An object's class word or length, written only by its allocation.
     Header,
     /// Class headers, the thread header and lock words.
@@ -51,7 +53,11 @@ pub struct Stream {
 impl Place {
     /// Whether they may overlap anywhere in the method, so streams count for nothing.
     pub fn overlaps(self, other: Place) -> bool {
-        self.whole() == other.whole() || self == Place::Anywhere || other == Place::Anywhere
+        match (self.whole(), other.whole()) {
+            (Place::Anywhere, _) | (_, Place::Anywhere) => true,
+            (Place::AllElements, Place::Elements(_)) | (Place::Elements(_), Place::AllElements) => true,
+            (own, other) => own == other,
+        }
     }
 
     /// The place without its division into streams.

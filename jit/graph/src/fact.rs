@@ -41,7 +41,7 @@ impl Range {
 
     pub fn stored_as(storage: Storage) -> Range {
         match storage {
-            Storage::Boolean => Range::new(0, u8::MAX.into()),
+            Storage::Boolean => Range::new(0, 1),
             Storage::Byte => Range::new(i8::MIN.into(), i8::MAX.into()),
             Storage::Char => Range::new(0, u16::MAX.into()),
             Storage::Short => Range::new(i16::MIN.into(), i16::MAX.into()),

@@ -228,7 +228,8 @@ fn foreign_effect(effect: foreign::Effect) -> Effect {
     match effect {
         foreign::Effect::Pure => Effect::Pinned,
         foreign::Effect::Preserves => Effect::Stays,
-        foreign::Effect::WritesArrays | foreign::Effect::WritesAnything | foreign::Effect::Leaves => Effect::Barrier,
+        foreign::Effect::WritesArrays => Effect::Writes(Place::AllElements),
+        foreign::Effect::WritesAnything | foreign::Effect::Leaves => Effect::Barrier,
     }
 }
 

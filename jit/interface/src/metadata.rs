@@ -1,6 +1,6 @@
 //! Descriptions of classes, members and constants. Names are in the class file's modified UTF-8.
 
-use basalt_classfile::Code;
+use basalt_classfile::{Code, ConstantPool};
 use basalt_layout::{ClassId, Kind, MethodId, ObjectId, Storage};
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +42,7 @@ pub struct Method<'vm> {
     pub descriptor: &'vm [u8],
     /// Absent from abstract and native methods.
     pub code: Option<Code<'vm>>,
+    pub pool: &'vm ConstantPool<'vm>,
     pub is_static: bool,
     pub is_synchronized: bool,
     pub inlining: InliningHint,
