@@ -41,11 +41,11 @@ impl Selector<'_> {
                     emit!(self, MuxImmReg, is_nan, f32::NAN.to_bits() as i32, number)
                 }
             }
-            Op::Div if is_double => self.call_arithmetic(LeafCall::DoubleDivide, &[left, right]),
+            Op::Div if is_double => self.divide_doubles(left, right),
             Op::Div => self.divide_floats(left, right),
             Op::Rem if is_double => self.call_arithmetic(LeafCall::DoubleRemainder, &[left, right]),
             Op::Rem => self.call_arithmetic(LeafCall::FloatRemainder, &[left, right]),
-            Op::Sqrt if is_double => self.call_arithmetic(LeafCall::DoubleSqrt, &[left]),
+            Op::Sqrt if is_double => self.double_root(left),
             Op::Sqrt => self.float_root(left),
             op => panic!("{} survived lowering", op.name()),
         }

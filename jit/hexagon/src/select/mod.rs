@@ -16,6 +16,7 @@ mod calls;
 mod condition;
 mod control;
 mod division;
+mod double;
 mod float;
 mod integer;
 mod long;
