@@ -12,8 +12,11 @@ use std::fmt::Write;
 
 /// Compiles a lowered graph. The caller fills in the assumptions, the bytecode count and the report.
 pub fn compile(graph: Graph, cx: &mut Context) -> Result<CompiledMethod, Bailout> {
-    let options = cx.options;
-    let mut selection = select::select(&graph, options)?;
+    translate(&graph, cx.options, &mut cx.report)
+}
+
+pub(crate) fn translate(graph: &Graph, options: &Options, report: &mut String) -> Result<CompiledMethod, Bailout> {
+    let mut selection = select::select(graph, options)?;
     let function = &mut selection.function;
     if options.verify {
         basalt_lir::verify(function).unwrap_or_else(|why| panic!("after selection: {why}\n{function}"));
@@ -21,7 +24,7 @@ pub fn compile(graph: Graph, cx: &mut Context) -> Result<CompiledMethod, Bailout
 
     let allocation = basalt_lir::allocate(function, &MACHINE).map_err(|TooLarge| Bailout("too many variables"))?;
     if options.print_graphs.is_some() {
-        _ = writeln!(cx.report, "after allocation:\n{function}");
+        _ = writeln!(report, "after allocation:\n{function}");
     }
     if options.verify {
         basalt_lir::check_allocation(function, &MACHINE, &allocation)
@@ -34,9 +37,9 @@ pub fn compile(graph: Graph, cx: &mut Context) -> Result<CompiledMethod, Bailout
         return Err(Bailout("the frame is too large"));
     }
     let assembly = packets::assemble(expand::expand(&selection, &flow, &frame, options.zap_registers), options);
-    cx.report.push_str(&assembly.listing);
+    report.push_str(&assembly.listing);
 
-    let mut describer = Describer::new(&graph, frame.spill_start as i32 - frame.bytes as i32);
+    let mut describer = Describer::new(graph, frame.spill_start as i32 - frame.bytes as i32);
     let describe = |call: &packets::CallSite| {
         let site = &selection.function.sites[call.site as usize];
         describer.describe(site, &selection.origins[site.origin as usize], call.offset, call.landing)

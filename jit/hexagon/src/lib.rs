@@ -14,3 +14,5 @@ mod stubs;
 
 pub use compile::{compile, stubs};
 pub use packets::relocate;
+#[cfg(test)]
+mod tests;

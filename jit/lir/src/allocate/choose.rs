@@ -71,8 +71,8 @@ impl<T: Clone> Allocator<'_, T> {
         }
         let Goal::Homeless(last, offset) = goal else { return Some(self.rotate(class, units)) };
         let whole = self.function.class(last);
-        if whole != class {
-            if starts(units, whole) == 0 {
+        if whole != class || offset != 0 {
+            if whole.units() <= class.units() || starts(units, whole) == 0 {
                 return Some(self.rotate(class, units));
             }
             let pair = self.rotate(whole, units);
@@ -90,7 +90,7 @@ impl<T: Clone> Allocator<'_, T> {
             match self.usage.variables[last.index()].hint {
                 Hint::None => break,
                 Hint::Register(register) => return Goal::Register(register.plus(offset)),
-                Hint::With(next, units) => (last, offset) = (next, offset + units),
+                Hint::With(next, units) => (last, offset) = (next, offset | units),
             }
             if let Some(home) = self.status[last.index()].home {
                 return Goal::Register(home.plus(offset));

@@ -192,7 +192,7 @@ impl<T: Clone> Usage<T> {
             let hint = match (operand.constraint, &instruction.op) {
                 (Constraint::Fixed(register), _) => Hint::Register(register),
                 _ if live.has(operand.variable) => continue,
-                (_, Op::Copy | Op::Join) => Hint::With(instruction.defs[0].variable, index as u8),
+                (_, Op::Copy | Op::Join | Op::Split) => Hint::With(instruction.defs[0].variable, index as u8),
                 _ => match tied() {
                     Some(def) => Hint::With(def.variable, 0),
                     None => continue,
