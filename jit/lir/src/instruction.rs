@@ -147,7 +147,8 @@ impl Alias {
         self.overlaps(other) && (!self.shares_scope(other) || self.0 & Alias::CARRIED != 0)
     }
 
-    fn shares_scope(self, other: Alias) -> bool {
+    /// Whether both are streams of one loop.
+    pub fn shares_scope(self, other: Alias) -> bool {
         self.0 >> 24 != 0 && self.0 >> 24 == other.0 >> 24
     }
 }

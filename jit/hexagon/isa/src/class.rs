@@ -5,8 +5,9 @@
 pub enum Class {
     /// 32-bit operations that any slot can do.
     Alu,
-    /// Shifts, bit operations, 64-bit operations and predicate logic.
+    /// Shifts, bit operations and 64-bit operations.
     Wide,
+    PredicateLogic,
     /// Like `Wide`, but the predicate is ready too late for a `.new` reader.
     LatePredicate,
     Multiply,
@@ -24,6 +25,7 @@ pub enum Class {
     Return,
     Jump,
     CompoundJump,
+    MoveJump,
     NewValueJump,
     JumpRegister,
     Call,
@@ -54,7 +56,7 @@ impl Class {
         match self {
             Alu | Jump | CompoundJump | Solo => 0b1111,
             VectorAlu | VectorAluDouble | VectorShift | VectorPermute | VectorPermuteShift => 0b1111,
-            Wide | LatePredicate | Multiply | Float | FloatCompare | Call => 0b1100,
+            Wide | PredicateLogic | LatePredicate | Multiply | Float | FloatCompare | MoveJump | Call => 0b1100,
             VectorMultiply | VectorMultiplyDouble => 0b1100,
             Load(_) | Store(_) | DeallocFrame | VectorLoad => 0b0011,
             Update(_) | LoadLocked(_) | StoreConditional(_) | Cache | AllocFrame | Return | NewValueJump => 0b0001,
@@ -121,7 +123,7 @@ impl Class {
     /// Whether it can change the flow of control.
     #[inline]
     pub const fn branches(self) -> bool {
-        matches!(self, Jump | CompoundJump | NewValueJump | JumpRegister | Return | Call | CallRegister)
+        matches!(self, Jump | CompoundJump | MoveJump | NewValueJump | JumpRegister | Return | Call | CallRegister)
     }
 
     /// Whether the hardware loses a packet when the next one has a `reader` of this class's result. A store's data is

@@ -118,7 +118,10 @@ impl Instruction {
 
     /// The predicate that a `.new` condition in the same packet may take from it.
     pub fn forwarded_predicate(&self) -> Registers {
-        let early = matches!(self.class(), Class::Alu | Class::Wide | Class::FloatCompare | Class::CompoundJump);
+        let early = matches!(
+            self.class(),
+            Class::Alu | Class::Wide | Class::PredicateLogic | Class::FloatCompare | Class::CompoundJump
+        );
         if early { self.writes() & Registers::PREDICATES } else { Registers::NONE }
     }
 

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 pub const MAX_WORDS: usize = 4;
 const SLOTS: u8 = 4;
+const MAX_BRANCHES: u8 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Packet {
@@ -59,13 +60,16 @@ impl Packet {
 #[inline]
 fn allowed_slots(instructions: &[Instruction]) -> [u8; MAX_WORDS] {
     let mut allowed = [0; MAX_WORDS];
-    let (mut bottom_users, mut everywhere) = (0, !0);
+    let (mut bottom_users, mut branches, mut everywhere) = (0, 0, !0);
     for (slots, instruction) in allowed.iter_mut().zip(instructions) {
         let class = instruction.class();
         *slots = if instruction.new_value { 1 } else { class.slots() };
         bottom_users += u8::from(*slots <= 0b11);
-        if matches!(class, Class::VectorLoadUnaligned | Class::VectorStoreUnaligned) {
-            everywhere = !0b10;
+        branches += u8::from(class.branches());
+        if branches > MAX_BRANCHES {
+            everywhere = 0;
+        } else if matches!(class, Class::VectorLoadUnaligned | Class::VectorStoreUnaligned) {
+            everywhere &= !0b10;
         }
     }
     // Slot 1 takes an access only when slot 0 is needed too.

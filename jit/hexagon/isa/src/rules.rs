@@ -30,7 +30,7 @@ pub fn may_share(first: &Instruction, second: &Instruction) -> Result<(), Violat
     tolerates(second, classes.1, classes.0)?;
     if classes.0.branches() && classes.1.branches() {
         let conditional_jump = matches!(classes.0, Jump | CompoundJump) && first.condition.is_some();
-        require(conditional_jump && matches!(classes.1, Jump | CompoundJump | Call), Violation::Branches)?;
+        require(conditional_jump && matches!(classes.1, Jump | CompoundJump | MoveJump | Call), Violation::Branches)?;
     }
     for (setup, branch) in [(first, second), (second, first)] {
         if setup.class() == Control && setup.writes().meets(Registers::of_loop(0) | Registers::of_loop(1)) {
@@ -104,6 +104,7 @@ impl Packet {
             for other in earlier {
                 may_share(other, instruction)?;
                 self.check_writes(other, instruction)?;
+                require(!other.class().stores() || instruction.class() != VectorLoad, Violation::Slots)?;
             }
             if instruction.new_predicate {
                 let predicate = instruction.condition_register();

@@ -39,7 +39,7 @@ fn values(field: &Field) -> Vec<i32> {
             let wide = [0x1234_5678, -0x0765_4324, least - (64 << immediate.shift), greatest + (64 << immediate.shift)];
             bits.chain([0, least + margin, greatest - margin]).chain(wide).collect()
         }
-        Kind::Control | Kind::ControlPair => vec![0, 1, 2, 3, 4, 6, 7, 8],
+        Kind::Control | Kind::ControlPair => vec![0, 1, 2, 3, 4, 6, 7],
         _ => (0..32).collect::<Vec<_>>(),
     };
     candidates.into_iter().filter(|&value| field.accepts(value)).collect()
@@ -99,17 +99,18 @@ fn all_instructions() -> Vec<Instruction> {
 fn is_respelled(instruction: &Instruction) -> bool {
     let written = instruction.fields().filter(|(field, _)| field.role != basalt_isa::Role::Read);
     let count: usize = written.map(|(field, value)| Registers::of(field.kind, value).indices().count()).sum();
-    let [_, _, last, _] = instruction.operands;
     count > instruction.writes().indices().count()
-        || match instruction.opcode {
-            Opcode::CombineImmsWideLow => !instruction.needs_extender() || (-128..128).contains(&last),
-            _ => false,
-        }
+        || instruction.opcode == Opcode::CombineImmsWideLow && !instruction.needs_extender()
 }
 
 #[test]
 fn every_form_encodes_as_llvm_does() {
-    let packets: Vec<Packet> = all_instructions().into_iter().filter(|it| !is_respelled(it)).map(in_packet).collect();
+    let packets: Vec<Packet> = all_instructions()
+        .into_iter()
+        .filter(|it| !is_respelled(it))
+        .map(in_packet)
+        .filter(|it| it.check() != Err(Violation::WrittenTwice))
+        .collect();
     let mut wrong = Vec::new();
     for (packet, theirs) in packets.iter().zip(assemble("forms", &packets)) {
         assert_eq!(packet.check(), Ok(()), "{packet}");

@@ -161,6 +161,11 @@ pub fn find(steps: &[Step]) -> Vec<Dependences> {
     found
 }
 
+/// Whether the second of two disjoint stores could show another thread an object that the first initializes.
+pub fn may_publish(first: Alias, second: Alias) -> bool {
+    first != Alias::STACK && second != Alias::STACK && !first.shares_scope(second)
+}
+
 impl Dependences {
     fn add_registers(&mut self, bit: u32, earlier: (&Instruction, &Facts), later: (&Instruction, &Facts)) {
         let ((producer, earlier), (consumer, later)) = (earlier, later);
@@ -204,6 +209,9 @@ impl Dependences {
             | (Load(first) | SafeLoad(first), Store(second)) => {
                 let apart = earlier.span.zip(later.span).is_some_and(|(first, second)| first.misses(second));
                 if !first.overlaps(second) || apart {
+                    if earlier.class.stores() && later.class.stores() && may_publish(first, second) {
+                        self.all |= bit;
+                    }
                     return;
                 }
                 let forwards = |class| matches!(class, Class::Load(_) | Class::Store(_));

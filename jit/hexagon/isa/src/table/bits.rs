@@ -114,11 +114,11 @@ macro_rules! bits_rows {
         RegToPredicate: LatePredicate         "10000101010sssss--000000000000dd" "Pd = Rs";
         AddCarryPair: LatePredicate           "11000010110ssss0--0tttt00xxdddd0" "Rdd = add(Rss,Rtt,Px):carry";
         SubCarryPair: LatePredicate           "11000010111ssss0--0tttt00xxdddd0" "Rdd = sub(Rss,Rtt,Px):carry";
-        PredicateAnd: Wide                    "01101011000000ss--0000tt000000dd" "Pd = and(Pt,Ps)";
-        PredicateOr: Wide                     "01101011001000ss--0000tt000000dd" "Pd = or(Pt,Ps)";
-        PredicateXor: Wide                    "01101011010000ss--0000tt000000dd" "Pd = xor(Ps,Pt)";
-        PredicateAndNot: Wide                 "01101011011000ss--0000tt000000dd" "Pd = and(Pt,!Ps)";
-        PredicateOrNot: Wide                  "01101011111000ss--0000tt000000dd" "Pd = or(Pt,!Ps)";
-        PredicateNot: Wide                    "01101011110000ss--000000000000dd" "Pd = not(Ps)";
+        PredicateAnd: PredicateLogic          "01101011000000ss--0000tt000000dd" "Pd = and(Pt,Ps)";
+        PredicateOr: PredicateLogic           "01101011001000ss--0000tt000000dd" "Pd = or(Pt,Ps)";
+        PredicateXor: PredicateLogic          "01101011010000ss--0000tt000000dd" "Pd = xor(Ps,Pt)";
+        PredicateAndNot: PredicateLogic       "01101011011000ss--0000tt000000dd" "Pd = and(Pt,!Ps)";
+        PredicateOrNot: PredicateLogic        "01101011111000ss--0000tt000000dd" "Pd = or(Pt,!Ps)";
+        PredicateNot: PredicateLogic          "01101011110000ss--000000000000dd" "Pd = not(Ps)";
     } };
 }

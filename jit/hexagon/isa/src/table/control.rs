@@ -23,8 +23,8 @@ macro_rules! control_rows {
         RegToControl: Control                 "01100010001sssss--000000000ddddd" "Cd = Rs";
         ControlToPair: Control                "01101000000ssss0--000000000dddd0" "Rdd = Css";
         PairToControl: Control                "01100011001ssss0--000000000dddd0" "Cdd = Rss";
-        MoveAndJump: CompoundJump             "0001011100iissss--00ddddiiiiiii0" "Ld = Ls; jump #r9:2x";
-        MoveImmAndJump: CompoundJump          "0001011000iidddd--jjjjjjiiiiiii0" "Ld = #U6; jump #r9:2x";
+        MoveAndJump: MoveJump                 "0001011100iissss--00ddddiiiiiii0" "Ld = Ls; jump #r9:2x";
+        MoveImmAndJump: MoveJump              "0001011000iidddd--jjjjjjiiiiiii0" "Ld = #U6; jump #r9:2x";
         CompoundJumpEq: CompoundJump
                                             "000101000!iissss--hpttttiiiiiii0" "$ = cmp.eq(Ls,Lt); if (?) jump@ #r9:2x";
         CompoundJumpGt: CompoundJump

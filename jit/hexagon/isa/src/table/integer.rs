@@ -42,7 +42,7 @@ macro_rules! integer_rows {
         CombineRegImm: Alu                    "01110011000sssss--1iiiiiiiidddd0" "Rdd = combine(Rs,#s8x)";
         CombineImmReg: Alu                    "01110011001sssss--1iiiiiiiidddd0" "Rdd = combine(#s8x,Rs)";
         CombineImms: Alu                      "011111000jjjjjjj--jiiiiiiiidddd0" "Rdd = combine(#s8x,#S8)";
-        CombineImmsWideLow: Alu               "01111100000jjjjj--jiiiiiiiidddd0" "Rdd = combine(#s8,#U6x)";
+        CombineImmsWideLow: Alu               "01111100100jjjjj--jiiiiiiiidddd0" "Rdd = combine(#s8,#U6x)";
         CombineLowHalves: Alu                 "11110011111sssss--0ttttt000ddddd" "Rd = combine(Rt.l,Rs.l)";
         CombineHighHalves: Alu                "11110011100sssss--0ttttt000ddddd" "Rd = combine(Rt.h,Rs.h)";
         Mux: Alu                              "11110100000sssss--0ttttt0uuddddd" "Rd = mux(Pu,Rs,Rt)";
