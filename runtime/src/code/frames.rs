@@ -18,6 +18,8 @@ pub(crate) struct Exits {
     frames: Vec<*mut ExitFrame>,
     /// The frame pointer of each invalidated frame, with the return address that was taken from it; innermost last.
     redirected: Vec<(u32, u32)>,
+    /// An exception is on its way out through the newest entry stub.
+    unwound: bool,
 }
 
 /// A frame of compiled code that is waiting at a site.
@@ -128,6 +130,7 @@ impl Thread {
         self.shared.exits.get()
     }
 
+    #[inline]
     fn code_cache(&self) -> &CodeCache {
         self.runtime().code_cache().expect("there is compiled code")
     }
@@ -167,6 +170,26 @@ impl Thread {
         // SAFETY: this thread is running, so the list is its own.
         let exits = unsafe { &*self.exits() };
         exits.innermost(self.code_cache(), *exits.frames.last()?)
+    }
+
+    /// Whether the [`exiting_frame`](Self::exiting_frame) is invalidated, without looking it up.
+    #[inline]
+    pub fn exit_is_invalidated(&self) -> bool {
+        // SAFETY: this thread is running, so the list is its own, and a listed exit frame is live.
+        let return_address = unsafe { (*self.exits()).frames.last().map(|&exit| *register(exit, RETURN_ADDRESS)) };
+        return_address == Some(self.code_cache().return_to_invalid())
+    }
+
+    /// Tells whoever called the entry stub that it returns because of an exception.
+    pub fn set_unwound(&mut self) {
+        // SAFETY: this thread is running, so the flag is its own.
+        unsafe { (*self.exits()).unwound = true }
+    }
+
+    #[inline]
+    pub fn take_unwound(&mut self) -> bool {
+        // SAFETY: this thread is running, so the flag is its own.
+        unsafe { std::mem::take(&mut (*self.exits()).unwound) }
     }
 
     /// Removes the [`exiting_frame`](Self::exiting_frame), so that the exit returns as that frame would have.
