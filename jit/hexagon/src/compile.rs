@@ -50,7 +50,7 @@ pub(crate) fn translate(graph: &Graph, options: &Options, report: &mut String) -
 
 pub fn stubs(options: &Options) -> Stubs {
     let mut stubs = Stubs::default();
-    for (symbol, routine) in crate::stubs::routines() {
+    for (symbol, routine) in crate::stubs::routines(options) {
         let code = packets::assemble(routine, options).code;
         let start = (stubs.code.bytes.len() as u32).next_multiple_of(CODE_ALIGNMENT);
         stubs.code.bytes.resize(start as usize, 0);

@@ -122,7 +122,7 @@ impl Selector<'_> {
             _ => panic!("{} has too many operands", linkage.name),
         };
         let arguments: SmallVec<[Operand; 4]> = operands.iter().zip(linkage.operands).map(place).collect();
-        self.call_symbol(Symbol::Leaf(call));
+        self.call_symbol(crate::stubs::entry_of(call));
         self.finish_call(&arguments, &C_CLOBBERS, None, linkage.result.into())
     }
 

@@ -1,13 +1,15 @@
-//! The code between compiled methods and Rust: the way in, and a way out for each exit call.
+//! The code between compiled methods and Rust: the way in, a way out for each exit call, and the array copies.
+
+mod copy;
 
 use crate::abi::{C_CLOBBERS, CONTROL_STATE, JAVA_CLOBBERS, destroyed_by};
 use crate::frame::{Frame, op};
 use crate::machine::{Block, Label, Op, Routine, Target, Terminator};
 use basalt_isa::Opcode::{self, *};
 use basalt_isa::{Condition, Registers, control};
-use basalt_jit_interface::Symbol;
+use basalt_jit_interface::{Options, Symbol};
 use basalt_layout::call::{self, ARGUMENT_REGISTERS, CELL_REGISTERS};
-use basalt_layout::foreign::ExitCall;
+use basalt_layout::foreign::{ExitCall, LeafCall};
 use basalt_layout::thread::ExitFrame;
 use basalt_lir::{Access, Alias};
 use std::mem::offset_of;
@@ -18,9 +20,15 @@ const LINK: i32 = call::RETURN_ADDRESS as i32;
 const THREAD: i32 = call::THREAD_REGISTER as i32;
 
 /// Every stub, under its symbol.
-pub fn routines() -> impl Iterator<Item = (Symbol, Routine)> {
+pub fn routines(options: &Options) -> impl Iterator<Item = (Symbol, Routine)> {
     let exits = ExitCall::ALL.iter().map(|&call| (Symbol::Exit(call), exit(call)));
-    [(Symbol::Enter, enter())].into_iter().chain(exits)
+    let copies = (0..copy::COPIES.len()).map(|it| (Symbol::Helper(it as u16), copy::routine(it, options.use_hvx)));
+    [(Symbol::Enter, enter())].into_iter().chain(exits).chain(copies)
+}
+
+/// What compiled code calls to make a leaf call: a stub if there is one, or else the runtime.
+pub fn entry_of(call: LeafCall) -> Symbol {
+    copy::COPIES.iter().position(|&it| it == call).map_or(Symbol::Leaf(call), |index| Symbol::Helper(index as u16))
 }
 
 fn load(opcode: Opcode, register: i32, base: i32, offset: i32) -> Op {
