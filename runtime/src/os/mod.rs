@@ -10,6 +10,7 @@ pub mod mapping;
 pub mod memory;
 pub mod network;
 pub mod packets;
+pub mod platform;
 pub mod process;
 pub mod signal;
 pub mod socket;

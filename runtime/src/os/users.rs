@@ -24,11 +24,19 @@ fn look_up<Entry: Zeroed, T>(
 }
 
 pub fn user_name(user: u32) -> io::Result<Option<Vec<u8>>> {
+    user_text(user, |entry| entry.pw_name)
+}
+
+pub fn home_folder(user: u32) -> io::Result<Option<Vec<u8>>> {
+    user_text(user, |entry| entry.pw_dir)
+}
+
+fn user_text(user: u32, field: fn(&libc::passwd) -> *mut c_char) -> io::Result<Option<Vec<u8>>> {
     // SAFETY: `look_up` passes valid storage, in which the terminated name lives while the entry is read.
     unsafe {
         look_up(
             |entry, strings, length, found| libc::getpwuid_r(user, entry, strings, length, found),
-            |entry| CStr::from_ptr(entry.pw_name).to_bytes().to_vec(),
+            |entry| CStr::from_ptr(field(entry)).to_bytes().to_vec(),
         )
     }
 }

@@ -39,6 +39,11 @@ impl Error {
         Error(Some(Box::new(Unmade { class, message: None })))
     }
 
+    /// Whether there is no throwable yet, so that dropping the error is as good as catching it.
+    pub fn is_unmade(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn null_pointer() -> Error {
         Error::without_message(exception::NULL_POINTER)
     }

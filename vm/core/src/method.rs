@@ -44,6 +44,8 @@ pub enum Annotation {
     ForceInline,
     Hidden,
     ReservedStackAccess,
+    /// An access to memory that a shared arena can free.
+    Scoped,
 }
 
 impl Annotation {
@@ -56,6 +58,7 @@ impl Annotation {
             Annotation::ForceInline => b"Ljdk/internal/vm/annotation/ForceInline;",
             Annotation::Hidden => b"Ljdk/internal/vm/annotation/Hidden;",
             Annotation::ReservedStackAccess => b"Ljdk/internal/vm/annotation/ReservedStackAccess;",
+            Annotation::Scoped => b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;",
         }
     }
 }

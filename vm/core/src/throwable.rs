@@ -10,9 +10,6 @@ use basalt_layout::{MethodId, Storage};
 use crate::error::Unmade;
 use crate::{ClassRef, Error, Frame, Local, Method, Ref, Reference, Result, Root, Thread, exception};
 
-/// As `java` has by default.
-const MAX_TRACE_DEPTH: usize = 1024;
-
 /// What boot sets aside for times when nothing can be loaded or made.
 pub(crate) struct Reserves {
     pub main_group: Root,
@@ -36,6 +33,11 @@ pub struct Backtrace {
     pub frames: Vec<Frame>,
     /// The exception arose in a frame that traces leave out, and not in the first one here.
     pub top_is_hidden: bool,
+}
+
+impl Backtrace {
+    /// As `java` has by default.
+    pub const MAX_DEPTH: usize = 1024;
 }
 
 impl Thread {
@@ -128,7 +130,7 @@ impl Thread {
             if holder.arena().is_collectable() && !holders.contains(&holder) {
                 holders.push(holder);
             }
-            if words.len() > 2 * MAX_TRACE_DEPTH { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if words.len() > 2 * Backtrace::MAX_DEPTH { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         self.scope(|thread| {
             let known = thread.known();

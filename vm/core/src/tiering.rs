@@ -1,6 +1,6 @@
 //! What the interpreter asks of a compiler's driver. Without one, every method is interpreted and none is profiled.
 
-use crate::{ClassRef, LoopFrame, MethodRef, Result, Thread};
+use crate::{ClassRef, Local, LoopFrame, MethodRef, Result, Thread};
 
 /// Arguments and results are in slot form: one `u64` for each JVM slot, a `long` or `double` whole in its first, and
 /// anything narrower in the low half, whatever the high half holds.
@@ -25,4 +25,7 @@ pub trait Tiering: Send + Sync {
 
     /// A class has joined [`Vm::subtypes`](crate::Vm::subtypes), and has no instance yet. It may collect and block.
     fn class_linked(&self, thread: &mut Thread, class: ClassRef);
+
+    /// A `CallSite` has a new target. It may collect and block.
+    fn call_site_changed(&self, thread: &mut Thread, site: Local);
 }
