@@ -21,7 +21,7 @@ from .processes import TESTS, Failure, exit_after, in_parallel, jdk_tool, output
 DRIVER = TESTS / "harness" / "generator" / "Driver.java"
 FAILURES = TESTS.parent / "target" / "fuzz"
 INTERPRETED = ("-Xint",)
-COMPILED = ("-Xbatch", "-XX:+VerifyJit", "-XX:+PrintCompilation", "-Xmx16m")
+COMPILED = ("-Xbatch", "-XX:+VerifyJit", "-XX:+PrintCompilation", "-XX:CompileThreshold=100", "-Xmx16m")
 STRESSES = ((), ("-XX:+StressDeopt",), ("-XX:+ZapRegisters",), ("-XX:+StressGC",), (), ("-Xcomp",))
 MIN_COMPILED_SHARE = 0.9
 # A line of -XX:+PrintCompilation about a generated method.

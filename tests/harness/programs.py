@@ -94,7 +94,7 @@ class Program:
 
     def _packaged(self, path: str) -> Path:
         for package in self.declared("packages"):
-            if (file := debian_package(package) / path).is_file():
+            if file := min(debian_package(package).glob(path), default=None):
                 return file
         raise Failure(f"no declared package holds {path}")
 

@@ -1,6 +1,8 @@
 // packages: libgoogle-gson-java junit4 libhamcrest-java librhino-java libcommons-math3-java libjorbis-java
-// packages: libxz-java libjzlib-java
+// packages: libxz-java libjzlib-java scala-library libclojure-java libhsqldb-java libguava-java libjsoup-java
+// packages: libbcprov-java
 // jars: gson.jar junit4.jar hamcrest.jar js.jar commons-math3.jar jorbis.jar jogg.jar xz.jar jzlib.jar
+// jars: scala-library.jar clojure-*.jar hsqldb.jar guava.jar jsoup.jar bcprov.jar
 // Links, and so verifies, every class of the jars on the class path.
 import java.io.File;
 import java.io.IOException;
