@@ -114,11 +114,9 @@ impl CodeCache {
         let chunk = &mut self.chunks.write().all[index];
         chunk.methods.retain(|other| other.start != code.start);
         let start = self.chunk_start(index);
+        let is_empty = chunk.methods.is_empty() && chunk.pins == 0;
         // SAFETY: the chunk holds no code that could be running.
-        if chunk.methods.is_empty()
-            && chunk.pins == 0
-            && unsafe { self.memory.recycle(start..start + CHUNK_BYTES) }.is_ok()
-        {
+        if is_empty && unsafe { self.memory.recycle(start..start + CHUNK_BYTES) }.is_ok() {
             chunk.used = 0;
         }
     }

@@ -5,7 +5,7 @@
 
 use super::{Code, CodeCache, EncodedSite};
 use crate::os::memory::pointer;
-use crate::{RemoteThread, RootVisitor, Stopped, Thread};
+use crate::{RootVisitor, Stopped, Thread};
 use basalt_layout::MethodId;
 use basalt_layout::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_ARGUMENTS_OFFSET, STACK_POINTER};
 use basalt_layout::site::Location;
@@ -116,12 +116,6 @@ impl Exits {
     pub fn visit_roots(&self, cache: &CodeCache, visitor: &mut dyn RootVisitor) {
         self.all(cache).for_each(|frame| frame.visit_roots(visitor));
     }
-
-    fn positions(&self, cache: &CodeCache, segment: usize, each: &mut dyn FnMut(MethodId, u16) -> bool) -> bool {
-        self.segment(cache, self.frames[segment])
-            .flat_map(|frame| frame.site().positions())
-            .all(|(method, bci)| each(method, bci))
-    }
 }
 
 impl Thread {
@@ -162,7 +156,9 @@ impl Thread {
     /// always did. Segment 0 is the oldest.
     pub fn compiled_frames(&self, segment: usize, each: &mut dyn FnMut(MethodId, u16) -> bool) -> bool {
         // SAFETY: this thread is running, so the list is its own.
-        unsafe { (*self.exits()).positions(self.code_cache(), segment, each) }
+        let exits = unsafe { &*self.exits() };
+        let frames = exits.segment(self.code_cache(), exits.frames[segment]);
+        frames.flat_map(|frame| frame.site().positions()).all(|(method, bci)| each(method, bci))
     }
 
     /// The frame that the newest exit returns to, unless that is the entry stub's.
@@ -213,25 +209,6 @@ impl Thread {
             *register(frame.exit, RETURN_ADDRESS) = frame.code.start + offset;
             *register(frame.exit, STACK_POINTER) = frame.frame_pointer - frame.code.frame_bytes;
         }
-    }
-}
-
-impl RemoteThread {
-    /// As [`Thread::exit_depth`].
-    pub fn exit_depth(&self, _stopped: &Stopped) -> usize {
-        // SAFETY: the thread is stopped.
-        unsafe { (*self.0.exits.get()).frames.len() }
-    }
-
-    /// As [`Thread::compiled_frames`].
-    pub fn compiled_frames(
-        &self,
-        stopped: &Stopped,
-        segment: usize,
-        each: &mut dyn FnMut(MethodId, u16) -> bool,
-    ) -> bool {
-        // SAFETY: the thread is stopped.
-        unsafe { (*self.0.exits.get()).positions(stopped.thread().code_cache(), segment, each) }
     }
 }
 

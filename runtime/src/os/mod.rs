@@ -4,6 +4,7 @@ mod call;
 pub mod descriptor;
 pub mod events;
 pub(crate) mod executable;
+pub mod fault;
 pub mod file;
 pub mod machine;
 pub mod mapping;

@@ -30,6 +30,11 @@ const STACK_RESERVE: usize = 2 * MAX_FRAME_BYTES as usize + (64 << 10);
 /// any thread, while the one it describes is stopped or collecting.
 pub type VisitFrames = unsafe fn(context: *mut (), visitor: &mut dyn RootVisitor);
 
+thread_local! {
+    /// The context that the calling thread set last, for a report of a fatal fault.
+    static LATEST_CONTEXT: Cell<*mut ()> = const { Cell::new(std::ptr::null_mut()) };
+}
+
 /// The part of a thread that others can see. Compiled code holds its address.
 #[repr(C)]
 pub(crate) struct Shared {
@@ -173,6 +178,12 @@ impl Thread {
     pub unsafe fn set_context(&self, context: *mut (), visit_frames: Option<VisitFrames>) {
         self.shared.context.set(context);
         self.shared.visit_frames.set(visit_frames);
+        LATEST_CONTEXT.set(context);
+    }
+
+    /// The context that the calling thread set last, in any runtime, or null.
+    pub fn latest_context() -> *mut () {
+        LATEST_CONTEXT.get()
     }
 
     /// The context of the thread that compiled code knows as `address`.

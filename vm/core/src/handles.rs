@@ -10,7 +10,7 @@ mod member;
 use basalt_runtime::{Field, Reference};
 
 pub use self::link::{dynamic_constant, link_call_site, link_invoker, method_handle, method_type};
-pub use self::member::{Intrinsic, handle_target, member_method};
+pub use self::member::{Intrinsic, handle_target, is_dispatched, member_method};
 use crate::{ClassRef, Result, Thread};
 
 /// The fields of `java.lang.invoke` that lead from a handle to a method.

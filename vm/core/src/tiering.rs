@@ -4,7 +4,7 @@ use crate::{ClassRef, Local, LoopFrame, MethodRef, Result, Thread};
 
 /// Arguments and results are in slot form: one `u64` for each JVM slot, a `long` or `double` whole in its first, and
 /// anything narrower in the low half, whatever the high half holds.
-pub trait Tiering: Send + Sync {
+pub trait Tiering: std::any::Any + Send + Sync {
     /// What the cell of a method without compiled code leads to.
     fn interpreter_entry(&self) -> u32;
 

@@ -1,5 +1,6 @@
 //! From a handle or a `MemberName` to the method that it runs. Nothing on that path collects or blocks.
 
+use basalt_classfile::ReferenceKind;
 use basalt_layout::MethodId;
 
 use crate::{Class, Error, Local, Method, MethodRef, Ref, Result, Thread, Vm, exception};
@@ -61,6 +62,14 @@ fn unresolved() -> Error {
 #[inline]
 pub fn member_method(vm: &Vm, member: Ref) -> Option<MethodRef> {
     member.get_ref(vm.handle_fields.get()?.member_method).and_then(|resolved| vm.resolved_method(resolved))
+}
+
+/// Whether a call through a resolved `MemberName` selects its method by the receiver.
+#[inline]
+pub fn is_dispatched(vm: &Vm, member: Ref) -> bool {
+    const KIND_SHIFT: u32 = 24;
+    let kind = vm.handle_fields.get().map(|fields| member.get(fields.member_flags) >> KIND_SHIFT & 0xf);
+    kind == Some(ReferenceKind::InvokeVirtual as i32) || kind == Some(ReferenceKind::InvokeInterface as i32)
 }
 
 /// The method that `invokeBasic` runs for a `MethodHandle`.

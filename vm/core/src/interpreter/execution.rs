@@ -1,6 +1,5 @@
 //! What a method gains by running: translations, counters and a profile.
 
-use std::any::Any;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
@@ -40,7 +39,7 @@ pub(crate) struct Execution {
     pub(super) analysis: Mutex<Option<Box<Analysis>>>,
     /// The slots that hold references, by the address of a word at which a frame has been seen.
     pub(super) reference_maps: Mutex<FxHashMap<usize, SmallVec<[u16; 8]>>>,
-    tiering_state: OnceLock<Box<dyn Any + Send + Sync>>,
+    argument_kinds: OnceLock<Box<[Kind]>>,
     profile: OnceLock<Profile>,
     is_warm: AtomicBool,
     /// Counts the calls in the budget as already made.
@@ -75,10 +74,10 @@ impl Method {
         self.report_next_call();
     }
 
-    /// What the compiler's driver keeps about the method, which is always of one type.
-    pub fn tiering_state<T: Any + Default + Send + Sync>(&self) -> &T {
-        let state = self.execution().tiering_state.get_or_init(|| Box::<T>::default());
-        state.downcast_ref().expect("a VM has one driver")
+    /// As [`argument_kinds`](Self::argument_kinds), without parsing the descriptor at each call.
+    #[inline]
+    pub fn cached_argument_kinds(&self) -> &[Kind] {
+        self.execution().argument_kinds.get_or_init(|| self.argument_kinds().collect())
     }
 
     pub fn is_profiling(&self) -> bool {
