@@ -81,6 +81,8 @@ pub struct Graph {
     /// Set if the graph is entered in the middle of the method, by on-stack replacement.
     pub osr_bci: Option<u16>,
     pub parameters: Vec<Type>,
+    /// Clear if the graph has never had a loop.
+    pub has_loops: bool,
     /// Holds removed nodes too; the live ones are those in reachable blocks, and those that float.
     pub nodes: Table<Value, Node>,
     pub blocks: Table<Block, Body>,
@@ -101,6 +103,7 @@ impl Graph {
             method,
             osr_bci,
             parameters,
+            has_loops: false,
             nodes: Table::default(),
             blocks: Table::default(),
             states: Table::default(),

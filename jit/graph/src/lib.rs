@@ -25,7 +25,7 @@ pub use context::Context;
 pub use fact::{Fact, Range, Referent};
 pub use graph::{Args, Block, Body, Cases, Edge, Graph, Node, Switch, Value};
 pub use op::{Effect, Op, Type};
-pub use print::{class_name, method_name};
+pub use print::{class_name, method_name, source_position};
 pub use state::{FrameState, State, VirtualState};
 pub use table::{Entity, Table};
 pub use verify::verify;

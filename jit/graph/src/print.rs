@@ -1,6 +1,6 @@
 //! The graph as text.
 
-use crate::{Access, Block, Graph, Op, Place, State, Type, Value};
+use crate::{Access, Block, FrameState, Graph, Op, Place, State, Type, Value};
 use basalt_jit_interface::Vm;
 use basalt_layout::site::Resume;
 use basalt_layout::{ClassId, MethodId};
@@ -14,6 +14,13 @@ pub fn class_name(vm: &dyn Vm, class: ClassId) -> String {
 pub fn method_name(vm: &dyn Vm, method: MethodId) -> String {
     let method = vm.method(method);
     format!("{}.{}", class_name(vm, method.holder), String::from_utf8_lossy(method.name))
+}
+
+/// As in `java.lang.String.length:1519`, or with `@` and the bytecode index if the class has no line numbers.
+pub fn source_position(vm: &dyn Vm, frame: &FrameState) -> String {
+    let (method, name) = (vm.method(frame.method), method_name(vm, frame.method));
+    let line = method.code.and_then(|code| code.line_at(method.pool, frame.bci.into()));
+    line.map_or_else(|| format!("{name}@{}", frame.bci), |line| format!("{name}:{line}"))
 }
 
 impl Graph {

@@ -139,7 +139,7 @@ impl<'g, 'a> Simplifier<'g, 'a> {
             }
         }
         self.fold(op, ty, args).or_else(|| {
-            let &(value, block) = is_numbered(op).then(|| self.numbers.get(&Key::new(op, ty, args)))??;
+            let &(value, block) = is_numbered(op, ty).then(|| self.numbers.get(&Key::new(op, ty, args)))??;
             self.scope.sees(block).then_some(value)
         })
     }
@@ -175,7 +175,7 @@ impl<'g, 'a> Simplifier<'g, 'a> {
         self.graph[block].nodes.push(value);
         let node = &self.graph[value];
         match node.op {
-            op if is_numbered(op) => {
+            op if is_numbered(op, node.ty) => {
                 self.numbers.insert(Key::new(op, node.ty, &node.args), (value, block));
             }
             Op::Store(access) if access.mutability == Mutability::Final => {
@@ -216,10 +216,12 @@ impl<'g, 'a> Simplifier<'g, 'a> {
     }
 }
 
-fn is_numbered(op: Op) -> bool {
+fn is_numbered(op: Op, ty: Type) -> bool {
     match op {
+        // An earlier address would be stale after a safepoint.
+        _ if ty == Type::Address => false,
         Op::Load(access) => access.mutability == Mutability::Final && !access.ordered,
-        Op::InterfaceCell(_) => true,
+
         _ => matches!(op.effect(), Effect::Pure | Effect::Pinned),
     }
 }

@@ -19,6 +19,8 @@ pub struct ThreadHeader {
     pub exit_operands: [AtomicU32; 4],
     /// A reference to the current `java.lang.Thread`.
     pub current_thread: AtomicU32,
+    /// The state of the generator by which code compiled for stress tests decides when to deoptimize.
+    pub stress_seed: AtomicU32,
 }
 
 /// Larger objects are allocated by the runtime.

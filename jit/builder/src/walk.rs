@@ -1,0 +1,196 @@
+//! Parsing one method block by block, and opening and closing its loops.
+
+use crate::paths::Path;
+use crate::plan::{Decoded, Plan};
+use crate::{Builder, Step, Stop, survivor};
+use basalt_classfile::Bci;
+use basalt_classfile::flow::Block as BytecodeBlock;
+use basalt_graph::{Block, Node, Op, State, Type, Value};
+use basalt_jit_interface::Bailout;
+use basalt_layout::site::Resume;
+use std::rc::Rc;
+
+/// How often a loop is taken to repeat, for the sake of inlining.
+const ASSUMED_TRIPS: f32 = 10.0;
+
+const MAX_COPIES: usize = 12;
+
+/// Bounds the time and memory of every later pass.
+const MAX_NODES: usize = 60_000;
+
+/// The parsing of one method, as the root or at one call.
+pub struct Activation<'a> {
+    pub plan: Rc<Plan<'a>>,
+    pub caller_state: Option<State>,
+    /// Whether an exception that leaves this method meets a handler or a lock in the same compilation.
+    pub is_guarded: bool,
+    pub bci: Bci,
+    pub next_bci: Bci,
+    /// The paths that leave the method, each with only its result or exception on the stack.
+    pub returns: Vec<Path>,
+    pub throws: Vec<Path>,
+    visit: usize,
+    /// The paths that lead to each visit.
+    arrivals: Vec<Vec<Path>>,
+    loops: Vec<OpenLoop>,
+}
+
+struct OpenLoop {
+    visit: usize,
+    header: Block,
+    /// The slot of each phi.
+    slots: Vec<usize>,
+    locks: usize,
+    entry_frequency: f32,
+}
+
+impl<'a> Activation<'a> {
+    pub fn new(plan: Rc<Plan<'a>>, caller_state: Option<State>, is_guarded: bool) -> Self {
+        let arrivals = plan.route.visits.iter().map(|_| Vec::new()).collect();
+        let (returns, throws, loops) = Default::default();
+        Activation { plan, caller_state, is_guarded, bci: 0, next_bci: 0, returns, throws, visit: 0, arrivals, loops }
+    }
+
+    pub fn block(&self) -> BytecodeBlock {
+        self.plan.route.visits[self.visit].block
+    }
+
+    /// Whether a jump from the current block to `target` leaves a loop.
+    pub fn leaves_loop(&self, target: BytecodeBlock) -> bool {
+        self.plan.route.shared_depth(self.block(), target) < self.plan.route.nest(self.block()).len()
+    }
+}
+
+impl Builder<'_, '_> {
+    /// Parses the current method, starting on the current path.
+    pub(crate) fn walk(&mut self) -> Result<(), Bailout> {
+        let start = self.suspend();
+        self.here.arrivals[0].push(start);
+        for visit in 0..self.here.arrivals.len() {
+            self.here.visit = visit;
+            survivor(self.parse_visit())?;
+            if self.ir.graph.nodes.len() > MAX_NODES {
+                return Err(Bailout("the graph is too large"));
+            }
+        }
+        Ok(())
+    }
+
+    fn parse_visit(&mut self) -> Step {
+        let (plan, block) = (self.here.plan.clone(), self.here.block());
+        let range = plan.blocks.range(block);
+        let mut paths = std::mem::take(&mut self.here.arrivals[self.here.visit]);
+        let live = plan.liveness.at_entry(block);
+        for path in &mut paths {
+            (0..)
+                .zip(&mut path.frame.locals)
+                .filter(|(slot, _)| !live.contains(*slot))
+                .for_each(|(_, local)| *local = Value::DEAD);
+        }
+        self.here.bci = range.start;
+        if plan.blocks.is_loop_header(block) {
+            self.join(paths, range.start, Resume::At)?;
+            self.open_loop();
+        } else {
+            self.continue_at(paths, range.start)?;
+        }
+        self.parse_rest(&plan.decode(block)?)
+    }
+
+    /// Parses the last instructions of the current block.
+    fn parse_rest(&mut self, steps: &[Decoded<'_>]) -> Step {
+        let end = self.here.plan.blocks.range(self.here.block()).end;
+        for (index, step) in steps.iter().enumerate() {
+            self.here.bci = step.bci;
+            self.here.next_bci = steps.get(index + 1).map_or(end, |next| next.bci);
+            self.bytecodes += 1;
+            self.parse_instruction(step)?;
+        }
+        self.go_to(end)
+    }
+
+    /// Joins paths at `bci` in the current block. If that is about to test or return what they left on the stack, a path
+    /// that left a constant or a new object gets its own copy of the test, which then folds.
+    pub(crate) fn continue_at(&mut self, mut paths: Vec<Path>, bci: Bci) -> Step {
+        let graph = &*self.ir.graph;
+        let is_telling = |path: &mut Path| {
+            let top = path.frame.stack.last().and_then(|&top| graph.nodes.get(top));
+            top.is_some_and(|top| matches!(top.op, Op::Const(_) | Op::Object(..) | Op::New(_) | Op::Select))
+        };
+        if (2..=MAX_COPIES).contains(&paths.len()) && self.here.plan.is_short_test(self.here.block(), bci) {
+            let telling: Vec<_> = paths.extract_if(.., is_telling).collect();
+            let mut steps = self.here.plan.decode(self.here.block())?;
+            steps.retain(|step| step.bci >= bci);
+            let position = (self.here.bci, self.here.next_bci);
+            for path in telling {
+                self.along(Some(path), |this| this.parse_rest(&steps))?;
+            }
+            (self.here.bci, self.here.next_bci) = position;
+        }
+        self.join(paths, bci, Resume::At)
+    }
+
+    fn open_loop(&mut self) {
+        self.checkpoint();
+        let header = self.ir.graph.new_block();
+        self.ir.graph.jump(self.ir.block(), header);
+        self.ir.enter(header);
+        let plan = self.here.plan.clone();
+        let mut varies = vec![false; self.frame.locals.len()];
+        for block in plan.loop_blocks(self.here.block()) {
+            plan.liveness.written_in(block).iter().for_each(|slot| varies[usize::from(slot)] = true);
+        }
+        varies.resize(varies.len() + self.frame.stack.len(), true);
+        let mut slots = Vec::new();
+        for slot in (0..varies.len()).filter(|&slot| varies[slot]) {
+            let value = self.frame.slot_mut(slot);
+            if *value != Value::DEAD {
+                *value = self.ir.graph.add_phi(header, self.ir.graph[*value].ty, &[*value]);
+                slots.push(slot);
+            }
+        }
+        let (visit, locks) = (self.here.visit, self.frame.locks.len());
+        self.here.loops.push(OpenLoop { visit, header, slots, locks, entry_frequency: self.frequency });
+        self.frequency *= ASSUMED_TRIPS;
+        self.poll();
+    }
+
+    pub(crate) fn poll(&mut self) {
+        let state = self.state_before();
+        self.ir.add(Node::new(Op::Poll, Type::Void, &[]).with_state(state));
+    }
+
+    /// Ends the current path with a jump to the block at `bci`.
+    pub(crate) fn go_to(&mut self, bci: Bci) -> Step {
+        let route = &self.here.plan.route;
+        let target = self.here.plan.blocks.containing(bci);
+        let visit = route.follow(self.here.visit, target);
+        if let Some(&left) = route.nest(self.here.block()).get(route.shared_depth(self.here.block(), target))
+            && let Some(open) = self.here.loops.iter().rfind(|open| route.visits[open.visit].block == left)
+        {
+            self.frequency = open.entry_frequency;
+        }
+        if visit > self.here.visit {
+            let path = self.suspend();
+            self.here.arrivals[visit].push(path);
+        } else {
+            self.close_loop(visit, bci)?;
+        }
+        Err(Stop::Ended)
+    }
+
+    fn close_loop(&mut self, visit: usize, bci: Bci) -> Result<(), Bailout> {
+        self.checkpoint_at(bci, Resume::At);
+        let open = self.here.loops.iter().rfind(|open| open.visit == visit).expect("a header dominates its loop");
+        if open.locks != self.frame.locks.len() {
+            return Err(crate::locks::UNBALANCED);
+        }
+        self.ir.graph.jump(self.ir.block(), open.header);
+        self.ir.graph.has_loops = true;
+        for (index, &slot) in open.slots.iter().enumerate() {
+            let phi = self.ir.graph[open.header].phis[index];
+            self.ir.graph[phi].args.push(*self.frame.slot_mut(slot));
+        }
+        Ok(())
+    }
+}
