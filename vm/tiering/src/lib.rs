@@ -47,6 +47,8 @@ pub enum Mode {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub mode: Mode,
+    /// `-XX:CompileThreshold`: the calls after which a method is compiled. The other thresholds follow it.
+    pub compile_threshold: Option<u32>,
     /// `-XX:+PrintCompilation`.
     pub print_compilation: bool,
     /// `-XX:+VerifyJit`: a panic in the compiler ends the process, instead of just that compilation.
@@ -78,6 +80,8 @@ pub struct Driver {
 
 #[derive(Default)]
 struct State {
+    /// The heat at which a method is first compiled.
+    threshold: u32,
     records: FxHashMap<MethodId, Record>,
     /// All code that has not been freed, by address.
     installed: FxHashMap<u32, Installed>,
@@ -97,7 +101,7 @@ impl Driver {
             compiler,
             options,
             is_started: AtomicBool::new(false),
-            state: Mutex::default(),
+            state: Mutex::new(State { threshold: options.threshold(), ..State::default() }),
             queue_changed: Condvar::new(),
         });
         let listener = Arc::downgrade(&driver);

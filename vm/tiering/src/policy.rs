@@ -14,13 +14,14 @@ use basalt_layout::site::{Reason, Trap};
 use basalt_runtime::Metadata;
 use smallvec::SmallVec;
 
-use crate::{Driver, Mode, State};
+use crate::{Driver, Mode, Options, State};
 
 /// Heat counts each call once, and this many back edges once.
 const BACK_EDGES_PER_CALL: u32 = 2;
 const PROFILING_HEAT: u32 = 32;
 const COMPILATION_HEAT: u32 = 1500;
-const RECOMPILATION_HEAT: u32 = 400;
+/// The first wait after a failure is this many times shorter than the wait for the first compilation.
+const RECOMPILATION_DIVISOR: u32 = 4;
 /// A running frame is replaced only when the method is this many times hotter than it must be to be compiled, because
 /// it is compiled once more for the next call.
 const LOOP_ENTRY_FACTOR: u32 = 4;
@@ -52,6 +53,12 @@ pub(crate) struct Record {
     traps: Vec<(u16, Reason)>,
 }
 
+impl Options {
+    pub(crate) fn threshold(&self) -> u32 {
+        self.compile_threshold.unwrap_or(COMPILATION_HEAT).max(1)
+    }
+}
+
 fn heat(method: MethodRef) -> u32 {
     method.calls().saturating_add(method.back_edges() / BACK_EDGES_PER_CALL)
 }
@@ -63,11 +70,11 @@ fn keep_profile(method: MethodRef) {
 }
 
 impl Record {
-    fn new(method: MethodRef) -> Record {
+    fn new(method: MethodRef, wait: u32) -> Record {
         Record {
             arena: method.class().arena().clone(),
             wait_start: 0,
-            wait: COMPILATION_HEAT,
+            wait,
             failures: 0,
             entries: SmallVec::new(),
             traps: Vec::new(),
@@ -94,8 +101,11 @@ impl Record {
     /// Starts the wait for another compilation, after one that came to nothing or whose code had to go.
     pub fn start_again(&mut self, method: MethodRef, learned: bool) {
         let backs_off = self.failures > 0 && (!learned || self.failures >= FREE_FAILURES);
-        self.wait =
-            if self.failures == 0 { RECOMPILATION_HEAT } else { self.wait.saturating_mul(1 + u32::from(backs_off)) };
+        self.wait = if self.failures == 0 {
+            self.wait.div_ceil(RECOMPILATION_DIVISOR)
+        } else {
+            self.wait.saturating_mul(1 + u32::from(backs_off))
+        };
         self.failures = self.failures.saturating_add(1);
         self.wait_start = heat(method);
     }
@@ -103,7 +113,7 @@ impl Record {
 
 impl State {
     pub(crate) fn record(&mut self, method: MethodRef) -> &mut Record {
-        self.records.entry(method.id()).or_insert_with(|| Record::new(method))
+        self.records.entry(method.id()).or_insert_with(|| Record::new(method, self.threshold))
     }
 
     /// Remembers a failed speculation, and tells whether it is news.
@@ -138,11 +148,13 @@ impl Driver {
 
     /// Gives how many calls may pass before the next report.
     pub(crate) fn count_calls(&self, thread: &mut Thread, method: MethodRef) -> u32 {
-        let is_eager = self.options.mode == Mode::Eager;
-        if !self.is_started() || (heat(method) < PROFILING_HEAT && !is_eager) {
-            return if is_eager { 0 } else { PROFILING_HEAT };
+        let (is_eager, profiling_heat) =
+            (self.options.mode == Mode::Eager, PROFILING_HEAT.min(self.options.threshold() / 4));
+        let is_warm = heat(method) >= profiling_heat;
+        if !self.is_started() || !(is_warm || is_eager) {
+            return if is_eager { 0 } else { profiling_heat };
         }
-        if heat(method) >= PROFILING_HEAT {
+        if is_warm {
             keep_profile(method);
         }
         let mut state = self.state.lock();
