@@ -1,0 +1,95 @@
+// One method for each capability of read elimination, and for the cases in which a read has to stay.
+import java.util.function.IntUnaryOperator;
+
+public class Reads {
+    static final class Pair {
+        int left, right;
+        byte small;
+        volatile int flag;
+    }
+
+    static final class Counter {
+        static int total;
+    }
+
+    static Pair one = new Pair(), other = new Pair();
+    static long[] longs = new long[8];
+    static int[] table = {3, 1, 4, 1, 5, 9, 2, 6};
+
+    static int probe(int n) {
+        return table[n & 7];
+    }
+
+    // graph: 1 load Reads$Pair
+    static int field(int n) {
+        Pair pair = one;
+        int before = pair.left;
+        pair.right = probe(n);
+        return before + pair.left * pair.right;
+    }
+
+    // graph: 0 load Reads$Pair
+    static int narrowStoreIsForwarded(int n) {
+        Pair pair = one;
+        pair.small = (byte) (n * 3);
+        return probe(n) + pair.small;
+    }
+
+    // graph: 1 load Long[]
+    static int array(int n) {
+        long[] values = longs;
+        int at = n & 3;
+        long before = values[at];
+        values[at + 1] = before + probe(n);
+        return (int) (values[at] + values[at + 1]);
+    }
+
+    // graph: 1 load Reads$Counter
+    static int staticField(int n) {
+        Counter.total += probe(n);
+        Counter.total ^= probe(n + 1);
+        return Counter.total;
+    }
+
+    // graph: 0 load Reads$Pair
+    static int throughAMerge(int n) {
+        Pair pair = one;
+        if (n % 3 == 0) pair.left = probe(n);
+        else pair.left = probe(n + 1) - n;
+        return pair.left;
+    }
+
+    // graph: 1 load Reads$Pair
+    static int acrossALoop(int n) {
+        Pair pair = one;
+        int sum = pair.left;
+        for (int i = 0; i < (n & 7); i++) pair.right = sum += pair.left + probe(i);
+        return sum + pair.left;
+    }
+
+    // graph: 2 load Reads$Pair
+    static int aStoreThatMayAliasKeepsTheRead(int n) {
+        Pair pair = one, maybeSame = (n & 1) == 0 ? one : other;
+        int before = pair.left;
+        maybeSame.left = probe(n);
+        return before * 31 + pair.left;
+    }
+
+    // graph: 3 load Reads$Pair
+    static int aVolatileReadKeepsTheRead(int n) {
+        Pair pair = one;
+        return pair.left + pair.flag + probe(n) + pair.left;
+    }
+
+    public static void main(String[] args) {
+        IntUnaryOperator[] shapes = {
+            Reads::field, Reads::narrowStoreIsForwarded, Reads::array, Reads::staticField, Reads::throughAMerge,
+            Reads::acrossALoop, Reads::aStoreThatMayAliasKeepsTheRead, Reads::aVolatileReadKeepsTheRead,
+        };
+        int[] hashes = new int[shapes.length];
+        for (int n = 0; n < 6_000; n++) {
+            for (int i = 0; i < shapes.length; i++) hashes[i] = hashes[i] * 31 + shapes[i].applyAsInt(n);
+        }
+        System.out.println(java.util.Arrays.toString(hashes));
+    }
+}
