@@ -3,7 +3,7 @@
 use crate::abi::MACHINE;
 use crate::frame::Frame;
 use crate::sites::Describer;
-use crate::{expand, packets, select};
+use crate::{expand, packets, reorder, select};
 use basalt_graph::{Context, Graph};
 use basalt_jit_interface::{Bailout, CODE_ALIGNMENT, CompiledMethod, Options, Relocation, Stubs};
 use basalt_layout::thread::MAX_FRAME_BYTES;
@@ -20,6 +20,11 @@ pub(crate) fn translate(graph: &Graph, options: &Options, report: &mut String) -
     let function = &mut selection.function;
     if options.verify {
         basalt_lir::verify(function).unwrap_or_else(|why| panic!("after selection: {why}\n{function}"));
+    }
+
+    reorder::reorder(function, options);
+    if options.verify {
+        basalt_lir::verify(function).unwrap_or_else(|why| panic!("after reordering: {why}\n{function}"));
     }
 
     let allocation = basalt_lir::allocate(function, &MACHINE).map_err(|TooLarge| Bailout("too many variables"))?;

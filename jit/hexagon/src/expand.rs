@@ -110,7 +110,9 @@ impl Expander<'_> {
             lir::Op::Move { class, to, from } => self.frame.emit_move(class, to, from, &mut self.ops),
             lir::Op::Guard { when } => self.expand_guard(condition(&uses[0], when), instruction),
             lir::Op::Receive | lir::Op::Keep => {}
-            lir::Op::Jump | lir::Op::Branch { .. } | lir::Op::Unreachable => unreachable!("a terminator comes last"),
+            lir::Op::Jump | lir::Op::Branch { .. } | lir::Op::EndLoop { .. } | lir::Op::Unreachable => {
+                unreachable!("a terminator comes last")
+            }
         }
     }
 
@@ -225,6 +227,7 @@ impl Expander<'_> {
                 let condition = condition(&instruction.uses[0], when);
                 Terminator::Branch { condition, taken: label(0), not_taken: label(1), probability }
             }
+            lir::Op::EndLoop { depth } => Terminator::EndLoop { depth: depth.into(), start: label(0), exit: label(1) },
             lir::Op::Unreachable => Terminator::Leave,
             lir::Op::Target(operation) if instruction.clobbers.is_some() => {
                 self.expand_call(instruction, &operation);

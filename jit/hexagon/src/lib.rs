@@ -8,6 +8,7 @@ mod frame;
 pub mod machine;
 mod operation;
 pub mod packets;
+mod reorder;
 mod select;
 mod sites;
 mod stubs;

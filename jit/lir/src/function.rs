@@ -146,6 +146,43 @@ impl<T> Function<T> {
     }
 }
 
+/// The size of a function, to return to after adding to it on trial.
+#[derive(Clone, Copy)]
+pub struct Mark([usize; 3]);
+
+impl<T: Clone> Function<T> {
+    pub fn mark(&self) -> Mark {
+        Mark([self.blocks.len(), self.sites.len(), self.variables.len()])
+    }
+
+    pub fn roll_back(&mut self, Mark([blocks, sites, variables]): Mark) {
+        self.blocks.truncate(blocks);
+        self.sites.truncate(sites);
+        self.variables.truncate(variables);
+    }
+
+    /// A copy of an instruction with a site of its own. It defines the same variables.
+    pub fn duplicate(&mut self, instruction: &Instruction<T>) -> Instruction<T> {
+        let site = instruction.site.map(|site| self.add_site(self[site].origin, self[site].values.clone()));
+        Instruction { site, ..instruction.clone() }
+    }
+
+    /// Changes what an instruction and its site use.
+    pub fn rename_uses(&mut self, instruction: &mut Instruction<T>, new_name: impl Fn(Variable) -> Variable) {
+        instruction.uses.iter_mut().filter(|it| it.is_variable()).for_each(|it| it.variable = new_name(it.variable));
+        if let Some(site) = instruction.site {
+            self[site].values.iter_mut().for_each(|it| *it = new_name(*it));
+        }
+    }
+
+    /// Every use in a block: by its instructions, their sites and its edges.
+    pub fn uses_in(&self, block: Block) -> impl Iterator<Item = Variable> {
+        let instructions = self[block].instructions.iter();
+        let arguments = self[block].successors.iter().flat_map(|edge| edge.arguments.iter().copied());
+        instructions.flat_map(|it| it.used_variables().chain(self.cold_uses(it).iter().copied())).chain(arguments)
+    }
+}
+
 impl<T> Index<Block> for Function<T> {
     type Output = Body<T>;
 

@@ -13,6 +13,10 @@ pub enum Op<T> {
     Branch {
         when: bool,
     },
+    /// Ends a block: goes to the first successor until the count of the hardware loop at this depth runs out.
+    EndLoop {
+        depth: u8,
+    },
     /// A side exit: leaves for good, through its site, if the predicate it uses equals `when`.
     Guard {
         when: bool,

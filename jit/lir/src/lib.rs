@@ -17,10 +17,10 @@ mod sets;
 mod tests;
 mod verify;
 
-pub use allocate::{Allocation, TooLarge, allocate};
+pub use allocate::{Allocation, MAX_TABLE_BITS, TooLarge, allocate};
 pub use check::check_allocation;
 pub use flow::Flow;
-pub use function::{Block, Body, Content, Edge, Function, Site, SiteId, Variable};
+pub use function::{Block, Body, Content, Edge, Function, Mark, Site, SiteId, Variable};
 pub use instruction::{Access, Alias, Constraint, Instruction, Op, Operand, Part};
 pub use liveness::Liveness;
 pub use register::{Bank, Class, Machine, Place, Register, RegisterSet};

@@ -67,6 +67,7 @@ impl<T: Display> Display for Instruction<T> {
             write!(out, "{} = ", List(&self.defs))?;
         }
         match &self.op {
+            Op::EndLoop { depth } => write!(out, "end_loop{depth}"),
             Op::Target(operation) => operation.fmt(out),
             Op::Jump => out.write_str("jump"),
             Op::Branch { when } => write!(out, "branch_if_{when}"),

@@ -32,7 +32,7 @@ pub fn verify<T: Display>(function: &Function<T>) -> Result<(), String> {
                 let is_last = index + 1 == body.instructions.len();
                 let is_in_place = match instruction.op {
                     Op::Jump => is_last && body.successors.len() == 1,
-                    Op::Branch { .. } => is_last && body.successors.len() == 2,
+                    Op::Branch { .. } | Op::EndLoop { .. } => is_last && body.successors.len() == 2,
                     Op::Unreachable => is_last && body.successors.is_empty(),
                     Op::Target(_) => !is_last || instruction.defined_variables().next().is_none(),
                     Op::Receive => index == 0 && !is_last && flow.predecessors(block).len() <= 1,
@@ -99,7 +99,7 @@ fn verify_operands<T>(function: &Function<T>, instruction: &Instruction<T>) -> R
         (Op::Copy, [to], [from]) => class(to) == class(from),
         (Op::Split, [low, high], [pair]) | (Op::Join, [pair], [low, high]) => are_halves(low, high, pair),
         (Op::Receive, defs, []) => defs.iter().all(is_fixed),
-        (Op::Jump | Op::Unreachable, [], []) | (Op::Keep, [], _) => true,
+        (Op::Jump | Op::EndLoop { .. } | Op::Unreachable, [], []) | (Op::Keep, [], _) => true,
         (Op::Target(_), defs, _) => !instruction.rematerializable || (defs.len() == 1 && uses().next().is_none()),
         _ => false,
     };

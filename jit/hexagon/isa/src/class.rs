@@ -52,7 +52,7 @@ use Class::*;
 impl Class {
     /// One bit for each slot that can run it.
     #[inline]
-    pub(crate) const fn slots(self) -> u8 {
+    pub const fn slots(self) -> u8 {
         match self {
             Alu | Jump | CompoundJump | Solo => 0b1111,
             VectorAlu | VectorAluDouble | VectorShift | VectorPermute | VectorPermuteShift => 0b1111,

@@ -3,7 +3,7 @@
 //! The routine's likely paths become traces, and each is scheduled as a whole, across its side exits and side
 //! entrances. Every step looks a bounded distance ahead, so the cost is linear in the size of the routine.
 
-pub(crate) mod bundle;
+mod bundle;
 mod dependences;
 mod emit;
 mod flow;
@@ -18,6 +18,8 @@ mod trace;
 
 use crate::machine::Routine;
 use basalt_jit_interface::Options;
+pub(crate) use bundle::Bundle;
+pub(crate) use dependences::may_publish;
 pub use emit::{Assembly, CallSite, relocate};
 
 /// Panics on an illegal packet if `options.verify` is set. The listing is filled in if `options.print_graphs` is.
@@ -27,8 +29,9 @@ pub fn assemble(routine: Routine, options: &Options) -> Assembly {
 
 fn pack(mut routine: Routine, options: &Options) -> layout::Program {
     let tables = routine.tables();
-    simplify::thread_jumps(&mut routine);
     let live = flow::live_on_entry(&routine);
+    simplify::empty_back_edges(&mut routine, &live);
+    simplify::thread_jumps(&mut routine);
     if options.enables("predicate") {
         predicate::convert_branches(&mut routine, &live);
     }

@@ -26,6 +26,8 @@ mod sharing;
 mod sweep;
 mod switch;
 
+pub use sweep::remove_unused;
+
 use crate::operation::{self, Function, Input, Instruction, Operation};
 use crate::sites::Origin;
 use basalt_graph::{Block, Cfg, Graph, Node, Op, Place, Table, Type, Value};

@@ -17,7 +17,7 @@ mod usage;
 use crate::{Flow, Function, Machine};
 
 /// Bounds the tables that hold a bit for each block and variable.
-const MAX_TABLE_BITS: u64 = 1 << 25;
+pub const MAX_TABLE_BITS: u64 = 1 << 25;
 
 /// What the frame needs to know.
 #[derive(Clone, Copy, Debug)]
