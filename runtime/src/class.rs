@@ -56,6 +56,8 @@ pub(crate) enum Form {
 pub(crate) struct Descriptor {
     /// Of an instance.
     pub bytes: u32,
+    /// The size of every object of the class, or zero if that varies.
+    pub fixed_bytes: u32,
     /// Bit `n` is set if the `n`th word of an instance is a reference.
     pub reference_words: u32,
     pub form: Form,
@@ -81,17 +83,16 @@ impl Descriptor {
     /// `object` is one.
     #[inline(always)]
     pub unsafe fn object_bytes(&self, object: u32) -> u32 {
-        // SAFETY: the form and kind say which header words the object has.
+        if self.fixed_bytes != 0 {
+            return self.fixed_bytes;
+        }
+        // SAFETY: only mirrors and arrays vary in size, and each has its header word for that.
         unsafe {
-            match self.form {
-                Form::Small => self.bytes,
-                Form::Large if self.kind == InstanceKind::Mirror => *pointer(object + MIRROR_BYTES_OFFSET),
-                Form::Large => self.bytes,
-                Form::ReferenceArray | Form::PrimitiveArray => {
-                    let length: u32 = *pointer(object + LENGTH_OFFSET);
-                    (ELEMENTS_OFFSET + (length << self.log2_element_bytes) + ALIGNMENT - 1) & !(ALIGNMENT - 1)
-                }
+            if self.kind == InstanceKind::Mirror {
+                return *pointer(object + MIRROR_BYTES_OFFSET);
             }
+            let length: u32 = *pointer(object + LENGTH_OFFSET);
+            (ELEMENTS_OFFSET + (length << self.log2_element_bytes) + ALIGNMENT - 1) & !(ALIGNMENT - 1)
         }
     }
 }

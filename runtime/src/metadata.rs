@@ -145,6 +145,7 @@ impl Metadata {
     fn new_described_header(&self, layout: Layout, virtual_methods: u32) -> Result<ClassId, OutOfMemory> {
         let mut descriptor = Descriptor {
             bytes: 0,
+            fixed_bytes: 0,
             reference_words: 0,
             form: Form::Small,
             kind: InstanceKind::Plain,
@@ -168,6 +169,7 @@ impl Metadata {
                     }
                 }
                 descriptor.bytes = bytes.next_multiple_of(ALIGNMENT);
+                descriptor.fixed_bytes = if kind == InstanceKind::Mirror { 0 } else { descriptor.bytes };
                 descriptor.kind = kind;
                 descriptor.far_references = self.place_slice(&far)?;
                 if kind == InstanceKind::Mirror || !far.is_empty() {

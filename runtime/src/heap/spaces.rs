@@ -12,6 +12,8 @@ use std::ops::Range;
 
 /// Spaces start at multiples of this, so no card lies in two.
 pub const GRAIN: u32 = 1024;
+/// A young collection copies a small object as this many bytes, without a loop, so its targets need that much to spare.
+pub const COPY_OVERRUN: u32 = 32;
 const LARGEST_BUFFER: u32 = 64 << 10;
 const SMALLEST_BUFFER: u32 = 1 << 10;
 /// Fewer than 1,000 of the smallest objects.
@@ -34,6 +36,7 @@ impl Space {
         self.top - self.start
     }
 
+    #[inline(always)]
     pub fn objects(&self) -> Range<u32> {
         self.start..self.top
     }
@@ -92,7 +95,7 @@ impl Spaces {
 
     pub fn can_collect_young(&self, collections_so_far: u32) -> bool {
         let stress_wants_full = self.stress && collections_so_far.is_multiple_of(STRESS_COLLECTIONS_PER_FULL);
-        self.young_used() <= self.gap() && !stress_wants_full
+        self.young_used() + COPY_OVERRUN <= self.gap() && !stress_wants_full
     }
 
     pub fn start_stress(&mut self) {
@@ -115,7 +118,7 @@ impl Spaces {
         if bytes <= self.eden_capacity() / 2 {
             return None;
         }
-        let spare = self.gap().checked_sub(bytes)?.checked_sub(self.young_used())?;
+        let spare = self.gap().checked_sub(bytes)?.checked_sub(self.young_used() + COPY_OVERRUN)?;
         self.eden.end = self.eden.end.min(self.eden.top + round_down(spare));
         self.old.top += bytes;
         Some(self.old.top - bytes)
@@ -148,7 +151,7 @@ impl Spaces {
     fn place_eden(&mut self, need: u32, must_fit: bool) {
         let end = self.survivors_start();
         let free = end - self.old.top.next_multiple_of(GRAIN);
-        let half = round_down(free.saturating_sub(self.survivors.used()) / 2);
+        let half = round_down(free.saturating_sub(self.survivors.used() + COPY_OVERRUN) / 2);
         let bytes = if half < self.smallest_eden || (must_fit && half < need) { free } else { half };
         self.eden = Space::empty(end - bytes, end);
         self.old.end = self.eden.start;

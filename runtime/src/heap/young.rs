@@ -5,7 +5,7 @@
 
 use super::cards::{CARD_BYTES, Cards};
 use super::scan::{descriptor, for_each_reference, for_each_word, move_object, reference_run, word};
-use super::spaces::{Space, Spaces};
+use super::spaces::{COPY_OVERRUN, Space, Spaces};
 use crate::class::{Descriptor, Form};
 use crate::os::memory::pointer;
 use crate::{RootVisitor, Stopped};
@@ -40,7 +40,7 @@ impl Copier<'_> {
             }
             let bytes = Descriptor::of(ClassId(class)).object_bytes(object);
             let copy;
-            if object < self.eden_end && bytes <= self.survivors.end - self.survivors.top {
+            if object < self.eden_end && bytes + COPY_OVERRUN <= self.survivors.end - self.survivors.top {
                 copy = self.survivors.top;
                 self.survivors.top += bytes;
             } else if self.survivors.objects().contains(&object) {
@@ -49,7 +49,13 @@ impl Copier<'_> {
                 copy = self.old_top;
                 self.old_top += bytes;
             }
-            move_object(copy, object, bytes);
+            if bytes <= COPY_OVERRUN {
+                let [first, second, third, fourth]: [u64; COPY_OVERRUN as usize / 8] = *pointer(object);
+                let target = pointer::<u64>(copy);
+                (*target, *target.add(1), *target.add(2), *target.add(3)) = (first, second, third, fourth);
+            } else {
+                move_object(copy, object, bytes);
+            }
             *word(object + CLASS_OFFSET) = copy + FORWARDED;
             copy
         }
@@ -70,10 +76,11 @@ impl Copier<'_> {
         }
     }
 
-    /// Takes and gives `self` by value, as does `scan_copies`, so that its fields live in registers.
+    /// Works on a copy of `self`, as does `scan_copies`, so that the fields live in registers.
     #[inline(never)]
-    unsafe fn scan_cards(mut self, run: Range<u32>) -> Self {
-        let mut object = self.cards.first_object(run.start);
+    unsafe fn scan_cards(&mut self, run: Range<u32>) {
+        let mut copier = *self;
+        let mut object = copier.cards.first_object(run.start);
         while object < run.end {
             // SAFETY: the old space is a sequence of objects, and the table names one of them.
             unsafe {
@@ -81,33 +88,34 @@ impl Copier<'_> {
                 object += if descriptor.form == Form::ReferenceArray {
                     let elements = reference_run(object, descriptor);
                     let dirty = elements.start.max(run.start)..elements.end.min(run.end);
-                    for_each_word!(slot in dirty => self.update::<true>(slot));
+                    for_each_word!(slot in dirty => copier.update::<true>(slot));
                     descriptor.object_bytes(object)
                 } else {
-                    for_each_reference!(slot in object, descriptor, descriptor.reference_words => self.update::<true>(slot))
+                    for_each_reference!(slot in object, descriptor, descriptor.reference_words => copier.update::<true>(slot))
                 };
             }
         }
-        self
+        *self = copier;
     }
 
     /// Scans the copies in one of the two spaces, from `*next` to its top, which rises meanwhile.
     #[inline(never)]
-    unsafe fn scan_copies<const OLD: bool>(mut self, next: &mut u32) -> Self {
+    unsafe fn scan_copies<const OLD: bool>(&mut self, next: &mut u32) {
+        let mut copier = *self;
         let mut object = *next;
-        while object < if OLD { self.old_top } else { self.survivors.top } {
+        while object < if OLD { copier.old_top } else { copier.survivors.top } {
             // SAFETY: copies lie one after another.
             let bytes = unsafe {
                 let descriptor = descriptor(object);
-                for_each_reference!(slot in object, descriptor, descriptor.reference_words => self.update::<OLD>(slot))
+                for_each_reference!(slot in object, descriptor, descriptor.reference_words => copier.update::<OLD>(slot))
             };
             if OLD {
-                self.cards.record_object(object, object + bytes);
+                copier.cards.record_object(object, object + bytes);
             }
             object += bytes;
         }
         *next = object;
-        self
+        *self = copier;
     }
 }
 
@@ -143,11 +151,12 @@ pub fn collect(stopped: &Stopped, spaces: &mut Spaces, need: u32) {
         let mut unscanned = old.start;
         while let Some(run) = heap.cards.take_dirty_run(unscanned..old.top) {
             unscanned = run.end.next_multiple_of(CARD_BYTES);
-            copier = copier.scan_cards(run);
+            copier.scan_cards(run);
         }
         let (mut next_old, mut next_survivor) = (old.top, spaces.spare.start);
         while next_old < copier.old_top || next_survivor < copier.survivors.top {
-            copier = copier.scan_copies::<false>(&mut next_survivor).scan_copies::<true>(&mut next_old);
+            copier.scan_copies::<false>(&mut next_survivor);
+            copier.scan_copies::<true>(&mut next_old);
         }
         if spaces.stress {
             for dead in [spaces.eden, spaces.survivors] {
