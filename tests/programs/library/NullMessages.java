@@ -45,6 +45,7 @@ public class NullMessages {
         show(() -> none(null, null, null, 0).next.toString());
         show(() -> empty.grid[1][empty.indices[0]].hashCode());
         show(() -> empty.grid[one()][one() - 1].hashCode());
+        show(() -> (new Object[1])[0].hashCode());
         show(() -> head.next.next.next.next.next.next.next.hashCode());
         show(() -> (one() > 0 ? shared : empty).hashCode());
         show(() -> ((String) (Object) shared).trim());

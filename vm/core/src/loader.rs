@@ -5,6 +5,7 @@ mod define;
 mod load;
 mod verification;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -173,6 +174,11 @@ impl Vm {
         let methods = self.classes().into_iter().flat_map(|class| class.methods());
         methods.filter_map(|method| method.profile()).for_each(|profile| profile.forget_unloaded());
         let mut others = self.loaders.others.lock();
+        let dead = others.iter().filter(|loader| loader.arena.is_unloaded()).map(|loader| loader.index);
+        let dead: HashSet<_> = dead.collect();
+        if !dead.is_empty() {
+            self.modules.forget_loaders(&dead);
+        }
         // SAFETY: the caller vouches for the classes, and each loader leaves the list here.
         unsafe {
             others.extract_if(.., |loader| loader.arena.is_unloaded()).for_each(|loader| loader.destroy());

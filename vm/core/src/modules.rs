@@ -3,6 +3,8 @@
 //! `java.lang.Module` validates each change and then repeats it here. Packages have their internal names, with
 //! slashes. A class loader is known by its index, which is zero for the boot loader.
 
+use std::collections::HashSet;
+
 use basalt_layout::ObjectId;
 use hashbrown::HashMap;
 use parking_lot::RwLock;
@@ -75,8 +77,10 @@ type Packages = HashMap<Box<[u8]>, Package, FxBuildHasher>;
 
 #[derive(Default)]
 struct Tables {
-    /// By id. Empty until `java.base` is defined, which comes first.
-    modules: Vec<Module>,
+    /// Empty until `java.base` is defined, which comes first.
+    modules: HashMap<ModuleId, Module, FxBuildHasher>,
+    /// No id is used twice.
+    next_id: u32,
     packages_by_loader: HashMap<u32, Packages, FxBuildHasher>,
     boot_unnamed: Option<ObjectId>,
 }
@@ -86,22 +90,23 @@ pub struct ModuleTable(RwLock<Tables>);
 
 impl ModuleTable {
     pub fn define(&self, definition: Definition, packages: Vec<Box<[u8]>>) -> Result<ModuleId, ModuleError> {
-        let Tables { modules, packages_by_loader, .. } = &mut *self.0.write();
+        let Tables { modules, next_id, packages_by_loader, .. } = &mut *self.0.write();
         let known = packages_by_loader.entry(definition.loader).or_default();
         if let Some((package, taken)) = packages.iter().find_map(|package| known.get_key_value(package)) {
-            let owner = modules[taken.module.0 as usize].definition.name.clone();
+            let owner = modules[&taken.module].definition.name.clone();
             return Err(ModuleError::PackageTaken { package: dotted(package), module: definition.name, owner });
         }
-        let (module, is_public) = (ModuleId(modules.len() as u32), definition.is_open);
+        let (module, is_public) = (ModuleId(*next_id), definition.is_open);
+        *next_id += 1;
         known.extend(
             packages.into_iter().map(|name| (name, Package { module, is_public, exported_to: SmallVec::new() })),
         );
-        modules.push(Module { definition, reads: Vec::new() });
+        modules.insert(module, Module { definition, reads: Vec::new() });
         Ok(module)
     }
 
     pub fn add_reads(&self, from: ModuleId, to: ModuleId) {
-        if let Some(module) = self.0.write().modules.get_mut(from.0 as usize)
+        if let Some(module) = self.0.write().modules.get_mut(&from)
             && !module.reads.contains(&to)
         {
             module.reads.push(to);
@@ -111,7 +116,7 @@ impl ModuleTable {
     /// Exports a package to one module, or with `None` to all.
     pub fn add_exports(&self, from: ModuleId, package: &[u8], to: Option<ModuleId>) -> Result<(), ModuleError> {
         let Tables { modules, packages_by_loader, .. } = &mut *self.0.write();
-        let Some(Module { definition, .. }) = modules.get(from.0 as usize) else { return Ok(()) };
+        let Some(Module { definition, .. }) = modules.get(&from) else { return Ok(()) };
         let entry = packages_by_loader.get_mut(&definition.loader).and_then(|packages| packages.get_mut(package));
         let Some(entry) = entry.filter(|entry| entry.module == from) else {
             return Err(ModuleError::NoSuchPackage { package: dotted(package), module: definition.name.clone() });
@@ -140,13 +145,13 @@ impl ModuleTable {
             return Ok(());
         }
         let tables = self.0.read();
-        if let Some(reader) = tables.modules.get(from.0 as usize)
+        if let Some(reader) = tables.modules.get(&from)
             && to != ModuleId::JAVA_BASE
             && !to.is_among(&reader.reads)
         {
             return Err(Denied::NotRead);
         }
-        let Some(owner) = tables.modules.get(to.0 as usize) else { return Ok(()) };
+        let Some(owner) = tables.modules.get(&to) else { return Ok(()) };
         match tables.package(owner.definition.loader, package) {
             Some(package) if package.is_public || from.is_among(&package.exported_to) => Ok(()),
             _ => Err(Denied::NotExported),
@@ -155,7 +160,7 @@ impl ModuleTable {
 
     /// Looks at a named module. Gives `None` for an unnamed one, and for `java.base` until it is defined.
     pub fn inspect<R>(&self, module: ModuleId, look: impl FnOnce(&Definition) -> R) -> Option<R> {
-        self.0.read().modules.get(module.0 as usize).map(|module| look(&module.definition))
+        self.0.read().modules.get(&module).map(|module| look(&module.definition))
     }
 
     /// The `java.lang.Module`, once it exists. Any loader but the boot loader holds its own unnamed module.
@@ -164,6 +169,18 @@ impl ModuleTable {
             return self.0.read().boot_unnamed;
         }
         self.inspect(module, |definition| definition.object)
+    }
+
+    /// Removes every trace of the modules of loaders that have been unloaded.
+    pub fn forget_loaders(&self, loaders: &HashSet<u32>) {
+        let Tables { modules, packages_by_loader, .. } = &mut *self.0.write();
+        let named = modules.extract_if(|_, module| loaders.contains(&module.definition.loader)).map(|(id, _)| id);
+        let dead: HashSet<_> = named.chain(loaders.iter().copied().map(ModuleId::unnamed)).collect();
+        packages_by_loader.retain(|loader, _| !loaders.contains(loader));
+        modules.values_mut().for_each(|module| module.reads.retain(|other| !dead.contains(other)));
+        for package in packages_by_loader.values_mut().flat_map(Packages::values_mut) {
+            package.exported_to.retain(|other| !dead.contains(other));
+        }
     }
 
     pub fn set_boot_unnamed(&self, object: ObjectId) {
@@ -207,6 +224,17 @@ mod tests {
         assert_eq!([table.module_of(1, b"a/b"), table.module_of(2, b"a/b")], [first, second]);
         assert_eq!(table.module_of(1, b"c"), ModuleId::unnamed(1));
         assert!(table.add_exports(first, b"java/lang", None).is_err());
+    }
+
+    #[test]
+    fn modules_go_with_their_loader() {
+        let table = booted();
+        let gone = define(&table, "gone", 1, &["a"]).unwrap();
+        table.add_exports(ModuleId::JAVA_BASE, b"java/lang", Some(gone)).unwrap();
+        table.forget_loaders(&[1].into());
+        assert_eq!((table.object(gone), table.module_of(1, b"a")), (None, ModuleId::unnamed(1)));
+        assert_eq!(table.check_access(gone, ModuleId::JAVA_BASE, b"java/lang"), Err(Denied::NotExported));
+        assert_ne!(define(&table, "later", 2, &["a"]), Ok(gone));
     }
 
     #[test]

@@ -146,7 +146,7 @@ impl<'a> Analysis<'a> {
             Instruction::ArrayLoad(Storage::Int | Storage::Reference) => {
                 let array = self.expression(bci, 1, shorter, nesting);
                 let index = nesting.checked_sub(1).and_then(|nesting| self.expression(bci, 0, chain, nesting));
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(index) => member_text(self.method.pool, index)?,
             Instruction::GetField(index) => {
