@@ -81,12 +81,13 @@ impl Instruction {
 impl Packet {
     pub fn encode(&self) -> SmallVec<[u32; MAX_WORDS]> {
         let mut words = SmallVec::<[u32; MAX_WORDS]>::new();
-        for (index, instruction) in self.instructions.iter().enumerate() {
+        let whole = self.instructions.len() - 2 * usize::from(self.has_duplex);
+        for (index, instruction) in self.instructions[..whole].iter().enumerate() {
             let (extender, word) = instruction.encode(&self.instructions[..index]);
             words.extend(extender);
             words.push(word);
         }
-        let last = words.len() - 1;
+        let last = self.words() - 1;
         for (index, word) in words.iter_mut().enumerate() {
             *word |= match self.ends_loop.get(index) {
                 _ if index == last => LAST,
@@ -94,6 +95,7 @@ impl Packet {
                 _ => MORE_FOLLOWS,
             };
         }
+        words.extend(self.has_duplex.then(|| self.duplex().expect("the last two make a duplex")));
         words
     }
 }

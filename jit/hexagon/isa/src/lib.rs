@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod class;
+mod duplex;
 mod encode;
 mod form;
 mod fuse;

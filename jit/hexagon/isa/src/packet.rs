@@ -1,6 +1,6 @@
 //! Packets, and the order of their words.
 
-use crate::{Class, Instruction, Opcode};
+use crate::{Class, Instruction};
 use smallvec::SmallVec;
 
 pub const MAX_WORDS: usize = 4;
@@ -13,11 +13,13 @@ pub struct Packet {
     pub instructions: SmallVec<[Instruction; MAX_WORDS]>,
     /// Whether this is the last packet of the inner hardware loop, and of the outer.
     pub ends_loop: [bool; 2],
+    /// Whether the last two instructions share a word.
+    pub has_duplex: bool,
 }
 
 impl Packet {
     pub fn words(&self) -> usize {
-        self.instructions.iter().map(Instruction::words).sum()
+        self.instructions.iter().map(Instruction::words).sum::<usize>() - usize::from(self.has_duplex)
     }
 
     /// The marks that end loops sit in words that are not the last.
@@ -25,27 +27,10 @@ impl Packet {
         self.ends_loop.iter().rposition(|&ends| ends).map_or(1, |depth| depth + 2)
     }
 
-    /// Adds the `nop`s that an empty packet or the end of a loop needs.
-    pub fn pad(&mut self) {
-        while self.words() < self.fewest_words() {
-            let added = self.add_nop();
-            assert!(added, "no room to end a loop in {self}");
-        }
-    }
-
-    /// Makes the packet a word longer, if it has a word and a slot to spare.
-    pub fn add_nop(&mut self) -> bool {
-        if self.words() >= MAX_WORDS || self.instructions.iter().any(|it| it.class() == Class::Solo) {
-            return false;
-        }
-        for position in 0..=self.instructions.len() {
-            self.instructions.insert(position, Instruction::new(Opcode::Nop, &[]));
-            if self.check().is_ok() || self.words() < self.fewest_words() && self.fills_slots_in_order() {
-                return true;
-            }
-            self.instructions.remove(position);
-        }
-        false
+    /// The word for the last two instructions.
+    pub(crate) fn duplex(&self) -> Option<u32> {
+        let [high, low] = self.instructions.last_chunk()?;
+        high.duplex_with(low)
     }
 
     /// Whether every instruction finds a slot below that of the one before it.

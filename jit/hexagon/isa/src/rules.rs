@@ -97,6 +97,7 @@ impl Packet {
         let instructions = &self.instructions[..];
         require(instructions.iter().all(Instruction::is_encodable), Violation::Operands)?;
         require((self.fewest_words()..=MAX_WORDS).contains(&self.words()), Violation::Length)?;
+        require(!self.has_duplex || self.duplex().is_some(), Violation::Operands)?;
         require(self.fills_slots_in_order(), Violation::Slots)?;
         require(find_vector_units(instructions, 0), Violation::VectorUnits)?;
         for (index, instruction) in instructions.iter().enumerate() {

@@ -13,8 +13,9 @@ fn assemble(name: &str, packets: &[Packet]) -> Vec<Vec<u32>> {
     let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("s");
     let text: String = packets.iter().enumerate().map(|(at, it)| format!(".org {}\n1: {it}\n", 16 * at)).collect();
     std::fs::write(&source, format!("{text}.org {}\n", 16 * packets.len())).unwrap();
-    let (cpu, output) = ("-mcpu=hexagonv68+hvxv68+hvx_length128b-duplex", source.with_extension("o"));
-    let run = Command::new("hexagon-cc").args([cpu, "-w", "-c", "-o"]).args([&output, &source]).output();
+    let duplexes = if packets.iter().any(|it| it.has_duplex) { '+' } else { '-' };
+    let (cpu, output) = (format!("-mcpu=hexagonv68+hvxv68+hvx_length128b{duplexes}duplex"), source.with_extension("o"));
+    let run = Command::new("hexagon-cc").args([&cpu, "-w", "-c", "-o"]).args([&output, &source]).output();
     let run = run.expect("hexagon-cc should be on the path; see tools/env");
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
     let bytes = std::fs::read(output).unwrap();
@@ -140,12 +141,39 @@ fn llvm_accepts_the_packets_that_the_rules_accept() {
         let members: Vec<Instruction> = picks.into_iter().flat_map(|it| pick(it).instructions).take(4).collect();
         let Some(order) = word_order(&members, &[0; 4]) else { continue };
         let instructions = order[..members.len()].iter().map(|&index| members[usize::from(index)]).collect();
-        let packet = Packet { instructions, ends_loop: [flags[0] && flags[1], flags[2] && flags[3]] };
+        let packet =
+            Packet { instructions, ends_loop: [flags[0] && flags[1], flags[2] && flags[3]], has_duplex: false };
         if packet.check().is_ok() {
             packets.push(packet);
         }
     }
     assert_eq!(assemble("packets", &packets).len(), packets.len());
+}
+
+#[test]
+fn duplexes_encode_as_llvm_does() {
+    let mut short = all_instructions();
+    let in_place =
+        |it: &Instruction| Instruction { operands: [it.operands[1], it.operands[1], it.operands[2], 0], ..*it };
+    short.extend(short.clone().iter().filter(|it| matches!(it.opcode, Opcode::Add | Opcode::AddImm)).map(in_place));
+    let on_stack = |it: &Instruction| {
+        let mut instruction = *it;
+        instruction.operands[usize::from(!it.class().stores())] = 29;
+        instruction
+    };
+    short.extend(short.clone().iter().map(on_stack).filter(|it| it.opcode.operands().len() == 3));
+    short.retain(|it| it.is_encodable() && it.has_short_form());
+    let duplex =
+        |high: Instruction, low| Packet { instructions: [high, low][..].into(), has_duplex: true, ..Packet::default() };
+    let pairs = (1..12).flat_map(|step| (0..short.len()).map(move |at| (at, (at + step * step * 97))));
+    let packets: Vec<_> =
+        pairs.map(|(a, b)| duplex(short[a], short[b % short.len()])).filter(|it| it.check().is_ok()).collect();
+    assert!(packets.len() > 1000);
+    for (packet, theirs) in packets.iter().zip(assemble("duplexes", &packets)) {
+        let [high, low] = [0, 1].map(|index| packet.instructions[index]);
+        let either = [high.duplex_with(&low), low.duplex_with(&high)];
+        assert!(theirs.len() == 1 && either.contains(&Some(theirs[0])), "{packet}: {either:08x?}, not {theirs:08x?}");
+    }
 }
 
 #[test]

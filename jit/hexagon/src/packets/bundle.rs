@@ -1,7 +1,7 @@
 //! A packet while it is being filled. It is kept legal as far as slots and pairing go; dependences are the caller's.
 
 use crate::machine::{Label, Target};
-use basalt_isa::{Instruction, MAX_WORDS, Packet, may_share, word_order};
+use basalt_isa::{Instruction, MAX_WORDS, Opcode, Packet, may_share, word_order};
 use smallvec::SmallVec;
 
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,7 @@ pub struct Bundle {
     /// For each instruction, those whose words come first.
     after: [u8; MAX_WORDS],
     words: u8,
+    has_duplex: bool,
     pub ends_loop: [bool; 2],
     /// The site and landing pad of its call.
     pub call: Option<(u32, Option<Label>)>,
@@ -95,13 +96,42 @@ impl Bundle {
     pub fn end_loop(&mut self, depth: usize) -> bool {
         let mut marked = self.clone();
         marked.ends_loop[depth] = true;
-        let nop = Instruction::new(basalt_isa::Opcode::Nop, &[]);
-        while usize::from(marked.words) < depth + 2 && marked.add(nop, Target::None, 0) {}
+        while usize::from(marked.words) < depth + 2 && marked.grow() {}
         let legal = !self.ends_loop[1] && !self.ends_loop[depth] && marked.packet().0.check().is_ok();
         if legal {
             *self = marked;
         }
         legal
+    }
+
+    /// Puts two members into one word, if any two can be. No member may be added afterwards.
+    pub fn form_duplex(&mut self) {
+        let count = self.instructions.len();
+        let marks = self.ends_loop.iter().rposition(|&ends| ends).map_or(0, |depth| depth + 1);
+        let is_short = |&index: &usize| self.instructions[index].has_short_form();
+        let short: SmallVec<[usize; MAX_WORDS]> = (0..count).filter(is_short).collect();
+        for (high, low) in short.iter().flat_map(|&high| short.iter().map(move |&low| (high, low))) {
+            let mut after = self.after;
+            after[low] |= (1 << count) - 1 - (1 << low);
+            after[high] |= ((1 << count) - 1) & !(1 << low | 1 << high);
+            if high != low
+                && usize::from(self.words) > marks + 1
+                && self.instructions[high].duplex_with(&self.instructions[low]).is_some()
+                && word_order(&self.instructions, &after).is_some()
+            {
+                (self.after, self.words, self.has_duplex) = (after, self.words - 1, true);
+                return;
+            }
+        }
+    }
+
+    /// Makes the packet a word longer, if it can be.
+    pub fn grow(&mut self) -> bool {
+        if self.has_duplex && !self.is_full() {
+            (self.words, self.has_duplex) = (self.words + 1, false);
+            return true;
+        }
+        !self.has_duplex && self.add(Instruction::new(Opcode::Nop, &[]), Target::None, 0)
     }
 
     pub fn bytes(&self) -> u32 {
@@ -113,6 +143,9 @@ impl Bundle {
         let order = word_order(&self.instructions, &self.after).expect("each member found a slot when it was added");
         let order = order[..self.instructions.len()].iter().map(|&index| usize::from(index));
         let instructions = order.clone().map(|index| self.instructions[index]).collect();
-        (Packet { instructions, ends_loop: self.ends_loop }, order.map(|index| self.targets[index]).collect())
+        (
+            Packet { instructions, ends_loop: self.ends_loop, has_duplex: self.has_duplex },
+            order.map(|index| self.targets[index]).collect(),
+        )
     }
 }

@@ -6,6 +6,7 @@
 mod bundle;
 mod dependences;
 mod emit;
+mod fit;
 mod flow;
 mod layout;
 mod predicate;
@@ -40,6 +41,10 @@ fn pack(mut routine: Routine, options: &Options) -> layout::Program {
     }
     let fragments = trace::schedule_traces(&routine, &live, options.enables("pack"));
     let mut program = layout::arrange(fragments, tables);
+    fit::form_duplexes(&mut program);
     relax::reach_all_targets(&mut program);
+    if fit::align_hot_targets(&mut program) {
+        relax::reach_all_targets(&mut program);
+    }
     program
 }
