@@ -106,6 +106,8 @@ pub struct Relocation {
 pub struct MachineCode {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    /// How many of the bytes, at the end, are not instructions.
+    pub table_bytes: u32,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -125,6 +125,9 @@ impl Driver {
         }
         let Some(room) = room else { return Outcome::Postponed("the code cache is full") };
         let address = room.address();
+        if let Some(dump) = &self.dump {
+            dump.lock().add(&*self.compiler, describe(request).to_string(), &compiled.code);
+        }
         self.compiler.relocate(&mut compiled.code, address, &|symbol| self.stubs.resolve(symbol, address));
 
         // Whoever breaks an assumption does so before taking the lock, and so is either seen here or sees this code.

@@ -5,6 +5,7 @@
 
 mod assumptions;
 mod deoptimize;
+mod dump;
 mod enter;
 mod exits;
 mod fault;
@@ -28,6 +29,7 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use crate::assumptions::Dependents;
+use crate::dump::CodeDump;
 pub use crate::fault::report_fault;
 use crate::install::{Installed, Stubs};
 use crate::policy::Record;
@@ -53,6 +55,8 @@ pub struct Options {
     pub print_compilation: bool,
     /// `-XX:+VerifyJit`: a panic in the compiler ends the process, instead of just that compilation.
     pub compiler_bugs_are_fatal: bool,
+    /// `-XX:DumpCode`: keep a copy of all code for [`Driver::code_as_elf`].
+    pub keeps_code: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,6 +76,7 @@ pub struct Driver {
     compiler: Box<dyn Compiler>,
     options: Options,
     stubs: Stubs,
+    dump: Option<Mutex<CodeDump>>,
     is_started: AtomicBool,
     state: Mutex<State>,
     /// Signals each change of the queue.
@@ -98,6 +103,7 @@ impl Driver {
     pub fn new(runtime: &Runtime, compiler: Box<dyn Compiler>, options: Options) -> io::Result<Arc<Driver>> {
         let driver = Arc::new(Driver {
             stubs: Stubs::install(runtime.create_code_cache()?, &*compiler),
+            dump: options.keeps_code.then(|| Mutex::new(CodeDump::new(&*compiler))),
             compiler,
             options,
             is_started: AtomicBool::new(false),
@@ -118,6 +124,11 @@ impl Driver {
 
     pub fn statistics(&self) -> Statistics {
         self.state.lock().statistics
+    }
+
+    /// All the code so far, if the options ask to keep it.
+    pub fn code_as_elf(&self) -> Option<Vec<u8>> {
+        self.dump.as_ref().map(|dump| dump.lock().to_elf())
     }
 
     /// The driver of a VM that has compiled code.

@@ -35,7 +35,7 @@ pub fn emit(program: &Program, options: &Options) -> Assembly {
         code_bytes + 4 * earlier.map(|table| table.1.len() as u32).sum::<u32>()
     };
     let mut assembly = Assembly::default();
-    let MachineCode { bytes, relocations } = &mut assembly.code;
+    let MachineCode { bytes, relocations, table_bytes } = &mut assembly.code;
     bytes.reserve(code_bytes as usize);
     for (line, &offset) in program.lines.iter().zip(&offsets) {
         let (mut packet, targets) = line.bundle.packet();
@@ -83,6 +83,7 @@ pub fn emit(program: &Program, options: &Options) -> Assembly {
         let addend = labels[label.index()] as i32;
         relocations.push(Relocation { offset: bytes.len() as u32, symbol: Symbol::Start, addend, format: WORD });
         bytes.extend([0; 4]);
+        *table_bytes += 4;
     }
     assembly
 }
