@@ -16,6 +16,7 @@ mod print;
 mod state;
 mod table;
 mod tidy;
+mod vector;
 mod verify;
 
 pub use access::{Access, Place, Stream};
@@ -28,4 +29,5 @@ pub use op::{Effect, Op, Type};
 pub use print::{class_name, method_name, source_position};
 pub use state::{FrameState, State, VirtualState};
 pub use table::{Entity, Table};
+pub use vector::{Lane, VECTOR_BYTES, VectorAccess, VectorOp};
 pub use verify::verify;

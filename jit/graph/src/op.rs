@@ -1,6 +1,6 @@
 //! The table of operations. Passes ask [`Op::effect`] instead of listing opcodes.
 
-use crate::{Access, Condition, Place, Switch};
+use crate::{Access, Condition, Lane, Place, Switch, VectorAccess, VectorOp};
 use basalt_layout::foreign::{self, ExitCall, LeafCall};
 use basalt_layout::site::Trap;
 use basalt_layout::{ClassId, Kind, ObjectId, Storage};
@@ -18,11 +18,21 @@ pub enum Type {
     Reference,
     /// A pointer into an object. None is live across a node that can collect, or appears in a frame state.
     Address,
+    /// The same holds for these three.
+    Vector,
+    VectorPair,
+    /// Says of each byte of a vector whether it is chosen.
+    Mask,
 }
 
 impl Type {
     pub fn is_floating(self) -> bool {
         matches!(self, Type::Float | Type::Double)
+    }
+
+    /// Whether no value of the type may be live across a node that can collect.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Type::Address | Type::Vector | Type::VectorPair | Type::Mask)
     }
 
     pub fn is_integer(self) -> bool {
@@ -172,6 +182,10 @@ ops! {
     Store(access: Access) "store" 2..=3 => if access.ordered { Barrier } else { Writes(access.place) };
     /// Takes a base, perhaps an index, the expected value and the new one, of 32 or 64 bits. Gives what it found.
     CompareAndSwap(access: Access) "compare_and_swap" 3..=4 => Barrier;
+    Vector(op: VectorOp, lane: Lane) "vector" 1..=3 => Pure;
+    VectorLoad(access: VectorAccess) "vector_load" 1 => Reads(access.place);
+    /// Takes an address, a vector, and perhaps a mask of the bytes to store.
+    VectorStore(access: VectorAccess) "vector_store" 2..=3 => Writes(access.place);
     Fence "fence" 0 => Barrier;
     /// Keeps its argument alive until here.
     KeepAlive "keep_alive" 1 => Stays;

@@ -63,6 +63,8 @@ impl Printer<'_> {
         f.write_str(node.op.name())?;
         match node.op {
             Op::Parameter(index) => write!(f, " {index}")?,
+            Op::Vector(op, lane) => write!(f, " {op:?} {}{}", if lane.signed { 'i' } else { 'u' }, 8 * lane.bytes)?,
+            Op::VectorLoad(access) | Op::VectorStore(access) => write!(f, " {:+}", access.offset)?,
             Op::Narrow(storage) => write!(f, " {storage:?}")?,
             Op::Compare(condition) => write!(f, " {condition:?}")?,
             Op::Load(access) | Op::Store(access) | Op::CompareAndSwap(access) => self.access(f, access)?,

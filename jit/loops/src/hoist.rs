@@ -74,7 +74,7 @@ impl Hoister<'_, '_> {
             self.entry.guard(self.nest, node.args[0], trap);
             return true;
         }
-        let is_pointer = node.ty == Type::Address || node.op == Op::Add && node.ty == Type::Reference;
+        let is_pointer = node.ty.is_transient() || node.op == Op::Add && node.ty == Type::Reference;
         let movable = !is_pointer
             && self.writes.preserve(node.op)
             && (node.op.effect() == Effect::Pure || self.unconditional || self.is_safe_on_entry(value));

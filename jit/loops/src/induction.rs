@@ -2,7 +2,7 @@
 
 use crate::linear::Linear;
 use crate::nest::{BACK, ENTRY, Nest, Shape};
-use basalt_graph::{Op, Type, Value};
+use basalt_graph::{Block, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// How many additions may lie between a phi and its next value. An unrolled loop has one for each copy.
@@ -30,6 +30,14 @@ impl Recurrence {
     /// Whether the two always differ by the same constant.
     pub fn is_parallel_to(&self, other: &Recurrence) -> bool {
         self.step == other.step && self.first.terms == other.first.terms
+    }
+}
+
+impl Nest<'_> {
+    /// Computes what a recurrence is in the last of `count` iterations.
+    pub fn last_value(&mut self, block: Block, recurrence: &Recurrence, count: &Linear) -> Value {
+        let travel = self.product(block, &count.offset(-1), &recurrence.step);
+        self.sum(block, &recurrence.first.plus(&travel))
     }
 }
 

@@ -20,6 +20,7 @@ mod rotate;
 mod specialize;
 mod streams;
 mod unroll;
+mod vector;
 
 pub use rotate::rotate;
 
@@ -28,6 +29,8 @@ pub use hoist::hoist;
 pub use specialize::specialize;
 
 pub use unroll::unroll_fully;
+
+pub use vector::vectorize;
 
 pub use polls::remove_polls;
 

@@ -26,8 +26,12 @@ impl Linear {
             (Op::Const(bits), _) => Linear::from(bits as i32),
             (Op::Add, Some(addend)) => Linear::of(graph, node.args[0]).offset(addend as i32),
             (Op::Sub, Some(addend)) => Linear::of(graph, node.args[0]).offset((addend as i32).wrapping_neg()),
-            _ => Linear { terms: smallvec![(value, 1)], constant: 0 },
+            _ => Linear::term(value),
         }
+    }
+
+    pub fn term(value: Value) -> Linear {
+        Linear { terms: smallvec![(value, 1)], constant: 0 }
     }
 
     pub fn as_constant(&self) -> Option<i32> {

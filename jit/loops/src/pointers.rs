@@ -42,11 +42,10 @@ pub fn reduce_strength(graph: &mut Graph, _: &mut Context<'_>) {
 
 fn compute_final_values(nest: &mut Nest<'_>, shape: &Shape, induction: &Induction) {
     let (Some(counter), [(_, exit)]) = (nest.counter(shape), &shape.exits[..]) else { return };
-    let repeats = Linear::of(nest.graph, nest.graph[counter].args[ENTRY]).offset(-1);
+    let count = Linear::of(nest.graph, nest.graph[counter].args[ENTRY]);
     for phi in nest.graph[*exit].phis.clone() {
-        if let Some(Recurrence { first, step }) = induction.get(nest, shape, nest.graph[phi].args[0]) {
-            let travel = nest.product(*exit, &repeats, &step);
-            let last = nest.sum(*exit, &first.plus(&travel));
+        if let Some(recurrence) = induction.get(nest, shape, nest.graph[phi].args[0]) {
+            let last = nest.last_value(*exit, &recurrence, &count);
             nest.graph.replace(phi, last);
         }
     }

@@ -9,6 +9,7 @@ use crate::entry::Entry;
 use crate::induction::Induction;
 use crate::nest::{BACK, ENTRY, Nest, Shape, with_loops};
 use crate::streams::separate_streams;
+use crate::vector::VECTOR_SCOPE;
 use basalt_graph::{Condition, Context, Graph, Node, Op, Type, Value};
 use basalt_layout::site::Reason;
 
@@ -34,7 +35,7 @@ pub fn remove_polls(graph: &mut Graph, context: &mut Context<'_>) {
                 }
                 continue;
             };
-            if let Ok(scope) = u8::try_from(index + 1) {
+            if let Some(scope) = u8::try_from(index + 1).ok().filter(|&scope| scope != VECTOR_SCOPE) {
                 separate_streams(nest, shape, &induction, &mut entry, &mut trips, scope);
             }
             nest.run_without_poll(&mut shape.clone(), &mut entry, trips, most);

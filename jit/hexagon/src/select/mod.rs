@@ -25,6 +25,7 @@ mod runtime;
 mod sharing;
 mod sweep;
 mod switch;
+mod vector;
 
 pub use sweep::remove_unused;
 
@@ -148,7 +149,13 @@ fn count_uses(graph: &Graph, cfg: &Cfg) -> Table<Value, Facts> {
 }
 
 fn class_of(ty: Type) -> Class {
-    if ty.bits() == 64 { Class::Pair } else { Class::Word }
+    match ty {
+        Type::Long | Type::Double => Class::Pair,
+        Type::Vector => Class::Vector,
+        Type::VectorPair => Class::VectorPair,
+        Type::Mask => Class::Mask,
+        _ => Class::Word,
+    }
 }
 
 impl<'a> Selector<'a> {
@@ -191,6 +198,8 @@ impl<'a> Selector<'a> {
             // Parameters, exceptions and post-incremented pointers.
             _ if self.values[value].operand.is_some() => return None,
             Op::Load(access) => self.load(access, value),
+            Op::Vector(op, lane) => self.vector_operation(op, lane, node),
+            Op::VectorLoad(access) => self.vector_load(access, value),
             Op::CompareAndSwap(access) => self.compare_and_swap(access, &node.args),
             Op::Allocate => self.allocate(value),
             Op::Call(_) => self.call_method(value)?,
@@ -226,6 +235,7 @@ impl<'a> Selector<'a> {
         let node = &self.graph[value];
         match node.op {
             Op::Store(access) => self.store(access, value),
+            Op::VectorStore(access) => self.vector_store(access, value),
             Op::Fence => self.emit_access(Opcode::Barrier, &[], lir::Access::Ordered),
             Op::KeepAlive => {
                 let kept = self.operand(node.args[0]);
@@ -251,12 +261,13 @@ impl<'a> Selector<'a> {
         if operand.is_variable() && operand.part == Part::Whole { operand.variable } else { self.copy(operand) }
     }
 
-    /// Copies a word.
+    /// Copies a word or a vector.
     fn copy(&mut self, source: Operand) -> Variable {
         if !source.is_variable() {
             return emit!(self, Opcode::Move, source).variable;
         }
-        let copy = self.new_variable(Type::Int);
+        let class = self.output.function.class(source.variable).unit();
+        let copy = self.output.function.add_variable(class, Content::Bits);
         self.push(Instruction::new(lir::Op::Copy, &[copy.into()], &[source]));
         copy
     }
