@@ -34,13 +34,16 @@ pub const PASSES: &[Pass] = &[
     Pass::on_loops("rotate", loops::rotate),
     Pass::on_loops("hoist", loops::hoist),
     Pass::on_loops("specialize", loops::specialize),
-    Pass::on_loops("canonicalize", canonicalize::run),
     Pass::on_loops("unroll-fully", loops::unroll_fully),
+    Pass::on_loops("canonicalize", canonicalize::run),
+    Pass::on_loops("hoist", loops::hoist), // Hoisted values have been numbered, and outer loops may now be innermost.
+    Pass::on_loops("vectorize", loops::vectorize),
     Pass::on_loops("polls", loops::remove_polls),
     Pass::on_loops("promote", loops::promote_stores),
     Pass::on_loops("unroll", loops::unroll),
-    Pass::optional("canonicalize", canonicalize::run),
     Pass::on_loops("pointers", loops::reduce_strength),
+    Pass::on_loops("hoist", loops::hoist), // Takes what the passes above put ahead of inner loops out of outer ones.
+    Pass::optional("canonicalize", canonicalize::run),
     Pass::required("stress", stress::run),
     Pass::required("lower", lower::run), // After escape: removed stores need no barrier.
 ];

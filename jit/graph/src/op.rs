@@ -182,7 +182,7 @@ ops! {
     Store(access: Access) "store" 2..=3 => if access.ordered { Barrier } else { Writes(access.place) };
     /// Takes a base, perhaps an index, the expected value and the new one, of 32 or 64 bits. Gives what it found.
     CompareAndSwap(access: Access) "compare_and_swap" 3..=4 => Barrier;
-    Vector(op: VectorOp, lane: Lane) "vector" 1..=3 => Pure;
+    Vector(op: VectorOp, lane: Lane) "vector" 0..=3 => Pure;
     VectorLoad(access: VectorAccess) "vector_load" 1 => Reads(access.place);
     /// Takes an address, a vector, and perhaps a mask of the bytes to store.
     VectorStore(access: VectorAccess) "vector_store" 2..=3 => Writes(access.place);

@@ -43,6 +43,8 @@ pub struct VectorAccess {
 pub enum VectorOp {
     /// The low bits of a 32-bit scalar in every lane.
     Splat,
+    /// Each byte holds its own index.
+    Ramp,
     /// The first four bytes, as an `Int`.
     FirstWord,
     Add,
@@ -94,6 +96,9 @@ pub enum VectorOp {
     Gather { odd: bool },
     /// A pair that holds the lanes of two vectors in turn, in order.
     Interleave,
+    /// Takes bytes and controls. For each bit from the lowest, every byte whose control has it is replaced with the
+    /// byte whose index differs in that bit.
+    Permute,
     /// Moves the bytes down by an `Int`, and around.
     Rotate,
     /// The bytes of two vectors in a row, from the one that the low bits of an `Int` or `Address` give.

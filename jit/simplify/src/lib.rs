@@ -164,7 +164,7 @@ impl<'g, 'a> Simplifier<'g, 'a> {
     }
 
     fn evaluate_constants(&self, op: Op, ty: Type, args: &[Value]) -> Option<i64> {
-        let first = self.graph.as_constant(args[0])?;
+        let first = self.graph.as_constant(*args.first()?)?;
         let second = args.get(1).map_or(Some(0), |&arg| self.graph.as_constant(arg))?;
         evaluate(op, ty, self.graph[args[0]].ty, first, second)
     }
@@ -218,8 +218,8 @@ impl<'g, 'a> Simplifier<'g, 'a> {
 
 fn is_numbered(op: Op, ty: Type) -> bool {
     match op {
-        // An earlier address would be stale after a safepoint.
-        _ if ty == Type::Address => false,
+        // An earlier address would be stale after a safepoint, and an earlier vector lost.
+        _ if ty.is_transient() => false,
         Op::Load(access) => access.mutability == Mutability::Final && !access.ordered,
 
         _ => matches!(op.effect(), Effect::Pure | Effect::Pinned),

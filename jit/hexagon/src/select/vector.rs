@@ -73,6 +73,7 @@ fn plain_opcode(op: VectorOp, lane: Lane, on_masks: bool) -> Opcode {
         VectorOp::Widen => by_lane(lane, &[VSignExtendByte, VSignExtendHalf], &[VZeroExtendByte, VZeroExtendHalf]),
         VectorOp::Shuffle => by_width(lane, &[VShuffleByte, VShuffleHalf]),
         VectorOp::Deal => by_width(lane, &[VDealByte, VDealHalf]),
+        VectorOp::Permute => VReverseDelta,
         VectorOp::Rotate => VRotate,
         _ => panic!("{op:?} needs its arguments rearranged"),
     }
@@ -113,7 +114,7 @@ impl Selector<'_> {
         if let Some(fused) = self.shift_and_add(op, lane, node) {
             return fused;
         }
-        let last = node.args[node.args.len() - 1];
+        let Some(&last) = node.args.last() else { return self.ramp() };
         let (count, by_vector) = (self.int_constant(last), self.graph[last].ty == Type::Vector);
         let args: SmallVec<[Operand; 3]> = node.args.iter().map(|&it| self.operand(it)).collect();
         if let Some([fresh, accumulate]) = accumulating_opcodes(op, lane) {
@@ -166,6 +167,11 @@ impl Selector<'_> {
                 self.emit(plain_opcode(op, lane, node.ty == Type::Mask), &inputs)
             }
         }
+    }
+
+    fn ramp(&mut self) -> Operand {
+        let all_but_first = emit!(self, MaskNot, emit!(self, MaskFirst, self.word(1)));
+        emit!(self, VPrefixSumByte, all_but_first)
     }
 
     fn shift_and_add(&mut self, op: VectorOp, lane: Lane, node: &Node) -> Option<Operand> {

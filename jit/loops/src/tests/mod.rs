@@ -19,7 +19,7 @@ const STEPS: usize = 2_000_000;
 type Pass = fn(&mut Graph, &mut Context<'_>);
 
 fn optimize(original: &Graph, traps: &Traps, use_hvx: bool) -> Graph {
-    let passes: [Pass; 10] = [
+    let passes: [Pass; 11] = [
         |_, _| {},
         crate::rotate,
         crate::hoist,
@@ -30,13 +30,14 @@ fn optimize(original: &Graph, traps: &Traps, use_hvx: bool) -> Graph {
         crate::promote_stores,
         crate::unroll,
         crate::reduce_strength,
+        crate::hoist,
     ];
     let (mut graph, options) = (original.clone(), Options { use_hvx, ..Options::default() });
     let mut context = Context::new(traps, &options);
     for (index, pass) in passes.into_iter().enumerate() {
         pass(&mut graph, &mut context);
         verify(&graph).unwrap_or_else(|why| panic!("after pass {index}: {why}\n{}", graph.display(traps)));
-        canonicalize(&mut graph, &mut context);
+        canonicalize::run(&mut graph, &mut context);
     }
     graph
 }
@@ -217,9 +218,9 @@ fn only_loops_without_a_near_dependence_are_vectorized() {
     let copy_from = |distance| {
         Program::build(|p| {
             p.each(|p, i| {
-                let source = p.with(Op::Add, i, distance);
+                let (source, target) = (p.with(Op::Add, i, 40 + distance), p.with(Op::Add, i, 40));
                 let element = p.load(0, source);
-                p.store(0, i, element);
+                p.store(0, target, element);
             })
         })
     };

@@ -13,12 +13,16 @@ use smallvec::SmallVec;
 
 pub type Parts = SmallVec<[Value; 4]>;
 
+/// What has been emitted into a block.
+type Operations = FxHashMap<(Op, Parts), Value>;
+
 pub struct Emitter<'a, 'g> {
     pub nest: &'a mut Nest<'g>,
     pub plan: &'a Plan,
     /// Where invariants go. It dominates every body.
     preheader: Block,
-    splats: Vec<(Linear, u8, Value)>,
+    scalars: Vec<(Linear, Value)>,
+    invariants: Operations,
     /// Where the present body goes. The fields below describe that body.
     pub block: Block,
     /// The mask of the narrowest lanes that count, in the order of memory, unless all do.
@@ -26,7 +30,7 @@ pub struct Emitter<'a, 'g> {
     pub loads: FxHashMap<usize, Parts>,
     pub raw_loads: FxHashMap<(Op, Value), Value>,
     computed: FxHashMap<(Id, u8), Parts>,
-    operations: FxHashMap<(Op, Parts), Value>,
+    operations: Operations,
 }
 
 /// Two factors that are whole in lanes of the same width. If `mixed`, only the right one is signed.
@@ -39,8 +43,8 @@ pub struct Product {
 
 impl<'a, 'g> Emitter<'a, 'g> {
     pub fn new(nest: &'a mut Nest<'g>, plan: &'a Plan, preheader: Block) -> Self {
-        let (splats, loads, raw_loads, computed, operations) = Default::default();
-        Emitter { nest, plan, preheader, splats, block: preheader, active: None, loads, raw_loads, computed, operations }
+        let (scalars, invariants, loads, raw_loads, computed, operations) = Default::default();
+        Emitter { nest, plan, preheader, scalars, invariants, block: preheader, active: None, loads, raw_loads, computed, operations }
     }
 
     /// Starts a body.
@@ -74,15 +78,28 @@ impl<'a, 'g> Emitter<'a, 'g> {
         (bytes / self.plan.expressions.narrowest).into()
     }
 
+    /// Emits invariants.
+    pub fn ahead<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let body = std::mem::replace(&mut self.block, self.preheader);
+        std::mem::swap(&mut self.operations, &mut self.invariants);
+        let result = emit(self);
+        std::mem::swap(&mut self.operations, &mut self.invariants);
+        self.block = body;
+        result
+    }
+
+    fn scalar(&mut self, value: &Linear) -> Value {
+        self.scalars.iter().find(|known| known.0 == *value).map(|known| known.1).unwrap_or_else(|| {
+            let scalar = self.nest.sum(self.preheader, value);
+            self.scalars.push((value.clone(), scalar));
+            scalar
+        })
+    }
+
     pub fn splat(&mut self, value: &Linear, bytes: u8) -> Parts {
         let width = if matches!(value.as_constant(), Some(0 | -1)) { 4 } else { bytes };
-        let known = self.splats.iter().find(|splat| splat.0 == *value && splat.1 == width).map(|splat| splat.2);
-        let splat = known.unwrap_or_else(|| {
-            let scalar = self.nest.sum(self.preheader, value);
-            let splat = self.nest.emit(self.preheader, Op::Vector(VectorOp::Splat, Lane::signed(width)), Type::Vector, &[scalar]);
-            self.splats.push((value.clone(), width, splat));
-            splat
-        });
+        let scalar = self.scalar(value);
+        let splat = self.ahead(|this| this.op(VectorOp::Splat, Lane::signed(width), &[scalar]));
         Parts::from_elem(splat, self.part_count(bytes))
     }
 
@@ -182,7 +199,7 @@ impl<'a, 'g> Emitter<'a, 'g> {
     }
 
     fn shift_by(&mut self, op: VectorOp, lane: Lane, parts: &Parts, count: &Linear) -> Parts {
-        let counts = Parts::from_elem(self.nest.sum(self.preheader, count), parts.len());
+        let counts = Parts::from_elem(self.scalar(count), parts.len());
         self.each(op, lane, &[parts, &counts])
     }
 

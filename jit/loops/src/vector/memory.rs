@@ -2,7 +2,7 @@
 
 use super::Refusal;
 use super::lanes::{Emitter, Parts};
-use super::plan::{Element, Plan};
+use super::plan::{Element, Plan, Store};
 use crate::linear::Linear;
 use crate::nest::Nest;
 use basalt_graph::{Block, Condition, Lane, Op, Place, Stream, Type, VECTOR_BYTES, Value, VectorAccess, VectorOp};
@@ -148,9 +148,8 @@ impl Emitter<'_, '_> {
     }
 
     fn load(&mut self, element: &Element, start: Position) -> Parts {
-        let (bytes, lane) = (element.bytes(), Lane::signed(element.bytes()));
+        let bytes = element.bytes();
         // The channels of a strided load share their vectors, which start at the first.
-        let mut channel = self.plan.channel_of(element);
         let mut parts = Parts::new();
         for part in 0..self.part_count(bytes) * element.stride as usize {
             let op = Op::VectorLoad(self.vector_access(element, start, part));
@@ -159,10 +158,7 @@ impl Emitter<'_, '_> {
             self.raw_loads.insert((op, start.pointer), loaded);
             parts.push(loaded);
         }
-        for _ in 0..element.stride.ilog2() {
-            parts = parts.chunks(2).map(|two| self.op(VectorOp::Gather { odd: channel % 2 == 1 }, lane, two)).collect();
-            channel /= 2;
-        }
+        let parts = self.separate(parts, element.stride, self.plan.channel_of(element), bytes);
         self.out_of_memory_order(parts, bytes)
     }
 
@@ -170,25 +166,18 @@ impl Emitter<'_, '_> {
         let elements = &self.plan.elements;
         let (element, bytes) = (&elements[channels[0]], elements[channels[0]].bytes());
         let stores = channels.iter().filter_map(|&channel| elements[channel].store);
-        let values: Vec<_> = stores.map(|store| self.lanes(store.value, bytes)).collect();
-        let values = self.interleave(values, bytes);
+        let stored = |store: Store| {
+            let parts = self.lanes(store.value, bytes);
+            self.in_memory_order(parts, bytes)
+        };
+        let values: Vec<_> = stores.map(stored).collect();
+        let values = self.interleave(&values, bytes);
         let masks = self.store_masks(element);
         for (part, value) in values.into_iter().enumerate() {
             let args: Vec<_> = [position.pointer, value].into_iter().chain(masks.as_ref().map(|masks| masks[part])).collect();
             let op = Op::VectorStore(self.vector_access(element, position, part));
             self.nest.emit(self.block, op, Type::Void, &args);
         }
-    }
-
-    /// The vectors, in the order of memory, for one, two or four channels.
-    fn interleave(&mut self, mut channels: Vec<Parts>, bytes: u8) -> Parts {
-        if channels.len() == 1 {
-            return self.in_memory_order(channels.remove(0), bytes);
-        }
-        let [even, odd] = [0, 1].map(|start| channels.iter().skip(start).step_by(2).cloned().collect());
-        let (even, odd) = (self.interleave(even, bytes), self.interleave(odd, bytes));
-        let pairs = self.each(VectorOp::Interleave, Lane::signed(bytes), &[&even, &odd]);
-        self.split(&pairs)
     }
 
     fn store_masks(&mut self, element: &Element) -> Option<Parts> {
@@ -209,7 +198,8 @@ impl Emitter<'_, '_> {
         for from in [4, 2].into_iter().filter(|&from| bytes < from && from <= width) {
             flags = self.pack(VectorOp::Pack, Lane::signed(from), &flags, None);
         }
-        let flags = self.interleave(vec![flags; element.stride as usize], bytes);
+        let flags = self.in_memory_order(flags, bytes);
+        let flags = self.interleave(&vec![flags; element.stride as usize], bytes);
         Some(self.masks(&flags, bytes))
     }
 

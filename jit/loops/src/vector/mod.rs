@@ -5,6 +5,7 @@
 //! elements, and loads at most the heap's readable margin beyond them.
 
 mod body;
+mod channels;
 mod expression;
 mod lanes;
 mod memory;

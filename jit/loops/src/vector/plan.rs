@@ -145,8 +145,8 @@ fn find_elements(nest: &Nest<'_>, shape: &Shape, induction: &Induction) -> Resul
                 return Err("its elements are longs, doubles or references");
             }
             let index = induction.element(nest, shape, node).ok_or("an index does not advance evenly")?;
-            let stride = index.step.as_constant().filter(|stride| matches!(stride, 1 | 2 | 4));
-            let stride = stride.ok_or("an index does not rise by 1, 2 or 4")?;
+            let stride = index.step.as_constant().filter(|stride| (1..=4).contains(stride));
+            let stride = stride.ok_or("an index does not rise by 1, 2, 3 or 4")?;
             elements.push(Element { node, block, array, storage, first: index.first, stride, store: None });
         }
     }

@@ -142,6 +142,7 @@ macro_rules! vector_rows {
                                               "0001111000000001--0uuuuu000dddd0" "Vdd.uh = vunpack(Vu.ub)";
         VUnpackUnsignedHalf: VectorPermuteShift
                                               "0001111000000001--0uuuuu001dddd0" "Vdd.uw = vunpack(Vu.uh)";
+        VPrefixSumByte: VectorShift           "00011110vv000011--100000010ddddd" "Vd.b = prefixsum(Qv)";
         VAslHalf: VectorShift                 "00011001100ttttt--0uuuuu000ddddd" "Vd.h = vasl(Vu.h,Rt)";
         VAslWord: VectorShift                 "00011001011ttttt--0uuuuu111ddddd" "Vd.w = vasl(Vu.w,Rt)";
         VAsrHalf: VectorShift                 "00011001011ttttt--0uuuuu110ddddd" "Vd.h = vasr(Vu.h,Rt)";
