@@ -132,19 +132,30 @@ fn llvm_accepts_the_packets_that_the_rules_accept() {
             None => by_class.push(vec![instruction]),
         }
     }
+    let legal = |mut members: Vec<Instruction>, ends_loop| {
+        members.truncate(4);
+        let order = word_order(&members, &[0; 4])?;
+        let instructions = order[..members.len()].iter().map(|&index| members[usize::from(index)]).collect();
+        Some(Packet { instructions, ends_loop, has_duplex: false }).filter(|it| it.check().is_ok())
+    };
     let picks = (prop::collection::vec(any::<[prop::sample::Index; 2]>(), 2..5), any::<[bool; 4]>());
     let mut runner = TestRunner::deterministic();
     let mut packets = Vec::new();
-    while packets.len() < 40_000 {
+    while packets.len() < 30_000 {
         let (picks, flags) = picks.new_tree(&mut runner).unwrap().current();
         let pick = |[class, member]: [prop::sample::Index; 2]| in_packet(*member.get(class.get(&by_class)));
-        let members: Vec<Instruction> = picks.into_iter().flat_map(|it| pick(it).instructions).take(4).collect();
-        let Some(order) = word_order(&members, &[0; 4]) else { continue };
-        let instructions = order[..members.len()].iter().map(|&index| members[usize::from(index)]).collect();
-        let packet =
-            Packet { instructions, ends_loop: [flags[0] && flags[1], flags[2] && flags[3]], has_duplex: false };
-        if packet.check().is_ok() {
-            packets.push(packet);
+        let members = picks.into_iter().flat_map(|it| pick(it).instructions).collect();
+        packets.extend(legal(members, [flags[0] && flags[1], flags[2] && flags[3]]));
+    }
+    // A row in the wrong class shows beside as many of some class as would fit with the right one.
+    for (opcode, group) in Opcode::ALL.iter().flat_map(|&it| by_class.iter().map(move |group| (it, group))) {
+        let mut members = in_packet(variants(opcode, &opcode.forms()[0])[0]).instructions.to_vec();
+        for &companion in group.iter().step_by(7).take(40).filter(|it| !it.needs_extender()) {
+            let more = [&members[..], &[companion]].concat();
+            if let Some(packet) = legal(more.clone(), [false; 2]).filter(|_| more.len() <= 4) {
+                packets.push(packet);
+                members = more;
+            }
         }
     }
     assert_eq!(assemble("packets", &packets).len(), packets.len());
