@@ -1,1 +1,22 @@
 //! A Java virtual machine for Qualcomm Hexagon.
+//!
+//! Build a [`Vm`], attach a thread to get an [`Env`], and look up methods by their Rust types.
+#![warn(missing_docs)]
+
+mod builder;
+mod compiler;
+mod env;
+mod error;
+mod jdk;
+mod method;
+mod options;
+mod value;
+mod vm;
+
+pub use builder::{Builder, Capability};
+pub use env::{ClassName, Env, Statistics};
+pub use error::{Error, Exception, Result};
+pub use method::{Constructor, Method, StaticMethod};
+pub use options::{ExecutionMode, MODULE_OPTIONS, OptionError};
+pub use value::{JavaValue, Object, Parameters};
+pub use vm::{Interrupter, Vm};

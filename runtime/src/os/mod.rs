@@ -15,6 +15,7 @@ pub mod platform;
 pub mod process;
 pub mod signal;
 pub mod socket;
+pub mod stack;
 pub mod users;
 
 pub use call::{describe, uninterrupted};

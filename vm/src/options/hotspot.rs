@@ -22,7 +22,7 @@ const FLAGS: &str = "
 
 /// `name` is the option up to its first colon.
 pub fn is_harmless_option(name: &str) -> bool {
-    OPTIONS.split_whitespace().any(|known| known == name)
+    name.starts_with("-Xmn") || OPTIONS.split_whitespace().any(|known| known == name)
 }
 
 pub fn is_tuning_flag(name: &str) -> bool {

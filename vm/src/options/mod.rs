@@ -4,7 +4,10 @@ mod hotspot;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+/// As in `java`.
+const MOST_STACK_BYTES: u64 = 1 << 30;
 
 /// When methods are compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,7 +53,6 @@ pub(crate) struct Options {
     pub properties: Vec<(String, String)>,
     pub max_heap_bytes: Option<u64>,
     pub initial_heap_bytes: Option<u64>,
-    pub young_bytes: Option<u64>,
     pub stack_bytes: Option<u64>,
     /// Classes and packages (ending in `...`) with whether they check assertions. An empty name is the default.
     pub assertions: Vec<(String, bool)>,
@@ -100,6 +102,19 @@ impl Options {
         self.properties.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
     }
 
+    /// The entries of a property that is a search path.
+    pub fn paths(&self, key: &str) -> impl Iterator<Item = &Path> {
+        self.property(key).unwrap_or_default().split(':').filter(|entry| !entry.is_empty()).map(Path::new)
+    }
+
+    pub fn append_path(&mut self, key: &str, entry: &str) {
+        self.set_property(key, &self.property(key).map_or(entry.to_owned(), |first| format!("{first}:{entry}")));
+    }
+
+    pub fn java_stack_bytes(&self) -> usize {
+        self.stack_bytes.map_or(basalt_core::Options::default().stack_bytes, |bytes| bytes.min(MOST_STACK_BYTES) as usize)
+    }
+
     pub fn apply(&mut self, option: &str) -> Result<(), OptionError> {
         if let Some(path) = option.strip_prefix("--java-home=") {
             self.java_home = Some(path.into());
@@ -135,7 +150,7 @@ impl Options {
             self.set_property(key, value);
         } else if let Some(flag) = option.strip_prefix("-XX:") {
             return self.apply_flag(flag, option);
-        } else if let Some(("-Xmx" | "-Xms" | "-Xmn" | "-Xss", size)) = option.split_at_checked(4) {
+        } else if let Some(("-Xmx" | "-Xms" | "-Xss", size)) = option.split_at_checked(4) {
             return self.set_size(&option[..4], size, option);
         } else if let "-ea" | "-enableassertions" | "-da" | "-disableassertions" = switch {
             self.assertions.push((scope.to_owned(), switch.starts_with("-e")));
@@ -145,8 +160,7 @@ impl Options {
         } else if name == "--sun-misc-unsafe-memory-access" {
             self.set_property("sun.misc.unsafe.memory.access", value);
         } else if let Some(paths) = option.strip_prefix("-Xbootclasspath/a:") {
-            let key = "jdk.boot.class.path.append";
-            self.set_property(key, &self.property(key).map_or(paths.to_owned(), |first| format!("{first}:{paths}")));
+            self.append_path("jdk.boot.class.path.append", paths);
         } else if switch.starts_with("-Xrun") || ["-javaagent", "-agentlib", "-agentpath"].contains(&switch) {
             return Err(OptionError::Unsupported { feature: "agents and debuggers", option: option.to_owned() });
         } else if !hotspot::is_harmless_option(switch) && !(self.ignore_unrecognized && option.starts_with("-X")) {
@@ -190,7 +204,6 @@ impl Options {
         let (what, setting) = match name {
             "-Xmx" => ("maximum heap size", &mut self.max_heap_bytes),
             "-Xms" => ("initial heap size", &mut self.initial_heap_bytes),
-            "-Xmn" => ("young generation size", &mut self.young_bytes),
             _ => ("thread stack size", &mut self.stack_bytes),
         };
         // As in `java`, zero asks for the default, except as a maximum.

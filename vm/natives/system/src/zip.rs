@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use basalt_core::{Error, Local, Natives, Result, Thread, exception};
-use basalt_layout::object::ARRAY_ELEMENTS;
+use basalt_layout::object::ELEMENTS_OFFSET;
 use basalt_runtime::os::memory::pointer;
 use libz_rs_sys::{self as zlib, Z_BUF_ERROR, Z_DATA_ERROR, Z_MEM_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END, z_stream};
 use parking_lot::Mutex;
@@ -97,7 +97,7 @@ impl<'t> Span<'t> {
         if start < 0 || count < 0 || start as u32 + count as u32 > thread.array::<i8>(array).len() {
             return Err(Error::without_message(exception::ARRAY_INDEX));
         }
-        let start = pointer(thread.get(array).address() + ARRAY_ELEMENTS + start as u32);
+        let start = pointer(thread.get(array).address() + ELEMENTS_OFFSET + start as u32);
         Ok(Span { start, length: count as u32, heap: PhantomData })
     }
 

@@ -1,0 +1,109 @@
+//! A running VM: attaching threads to it, stopping it, and taking it down.
+
+use std::any::Any;
+use std::os::fd::OwnedFd;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
+
+use basalt_core::Thread;
+use basalt_runtime::os;
+use basalt_tiering::Driver;
+
+use crate::error::Failure;
+use crate::{Builder, Env, Error, Result};
+
+/// Room for the host's frames above the point where a thread attaches.
+const HOST_STACK_BYTES: usize = 32 << 10;
+
+/// A Java virtual machine. A process may have several, which share nothing.
+///
+/// Dropping it stops its threads, without running shutdown hooks, and frees its memory and descriptors.
+pub struct Vm {
+    core: Arc<basalt_core::Vm>,
+    attached: AtomicU32,
+    /// The jars that are on the class path under the names of these descriptors.
+    _memory_files: Vec<OwnedFd>,
+}
+
+pub(crate) fn native_stack_bytes(java_stack_bytes: usize) -> usize {
+    java_stack_bytes + basalt_runtime::Thread::MIN_STACK_BYTES + HOST_STACK_BYTES
+}
+
+pub(crate) fn driver(vm: &basalt_core::Vm) -> Option<&Driver> {
+    (vm.tiering()? as &dyn Any).downcast_ref()
+}
+
+impl Vm {
+    /// Starts to configure a VM.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(crate) fn new(core: Arc<basalt_core::Vm>, memory_files: Vec<OwnedFd>) -> Vm {
+        Vm { core, attached: AtomicU32::new(0), _memory_files: memory_files }
+    }
+
+    /// Makes the calling thread a Java thread until the result is dropped.
+    pub fn attach(&self) -> Result<Env<'_>> {
+        self.attach_as(&format!("Host-{}", self.attached.fetch_add(1, Ordering::Relaxed)), false)
+    }
+
+    /// Like [`attach`](Self::attach), with a name for the thread. [`Env::shut_down`] does not wait for a daemon.
+    pub fn attach_as(&self, name: &str, is_daemon: bool) -> Result<Env<'_>> {
+        Ending::of(&self.core).map_or(Ok(()), Err)?;
+        let mut thread = self.attach_native_thread()?;
+        thread.become_java_thread(name, None, is_daemon).map_err(|error| Failure::Java(error).into_error(&mut thread))?;
+        Ok(Env::attached(thread))
+    }
+
+    pub(crate) fn attach_native_thread(&self) -> Result<Box<Thread>> {
+        let (left, least) = (os::stack::remaining_bytes()?, native_stack_bytes(0));
+        if left < least {
+            return Err(Error::Start(format!("the thread has {left} bytes of stack left, but {least} are needed")));
+        }
+        Ok(Thread::attach(&self.core, left.min(native_stack_bytes(self.core.options.stack_bytes)) - HOST_STACK_BYTES))
+    }
+
+    /// A handle with which any thread can stop the guest.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(Arc::downgrade(&self.core))
+    }
+}
+
+impl Drop for Vm {
+    fn drop(&mut self) {
+        self.interrupter().interrupt();
+        if let Some(driver) = driver(&self.core) {
+            driver.stop();
+        }
+    }
+}
+
+/// Stops a guest from outside, whatever it is doing. It does not keep the VM alive.
+#[derive(Clone, Debug)]
+pub struct Interrupter(Weak<basalt_core::Vm>);
+
+impl Interrupter {
+    /// Unwinds every thread at its next safepoint, past all handlers. Calls in progress, and all later ones, give
+    /// [`Error::Interrupted`]: Java's data may be half updated, so the VM is good only for dropping.
+    pub fn interrupt(&self) {
+        let Some(vm) = self.0.upgrade().filter(|vm| vm.threads.exit_status().is_none()) else { return };
+        vm.extension::<Ending>().is_interrupted.store(true, Ordering::SeqCst);
+        drop(vm.threads.halt(0));
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Ending {
+    is_interrupted: AtomicBool,
+}
+
+impl Ending {
+    /// Why the VM runs nothing more, if it has ended.
+    #[inline]
+    pub fn of(vm: &basalt_core::Vm) -> Option<Error> {
+        let status = vm.threads.exit_status()?;
+        let is_interrupted = vm.extension::<Ending>().is_interrupted.load(Ordering::SeqCst);
+        Some(if is_interrupted { Error::Interrupted } else { Error::Exited(status) })
+    }
+}
