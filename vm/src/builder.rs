@@ -11,7 +11,7 @@ use basalt_runtime::os::file;
 use basalt_runtime::{Config, Runtime};
 
 use crate::options::Options;
-use crate::{Env, Error, ExecutionMode, OptionError, Result, Vm, compiler, jdk};
+use crate::{Env, Error, ExecutionMode, OptionError, Result, Vm, compiler, jdk, reports};
 
 /// Something outside the VM that a guest may use only if it is granted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub enum Capability {
     WholeProcess,
 }
 
-type ExitHandler = Box<dyn Fn(&mut Env, i32) + Send + Sync>;
+type ExitHandler = Box<dyn Fn(i32) + Send + Sync>;
 
 /// The settings of a [`Vm`] that is yet to be built. A bad one is reported by [`build`](Self::build).
 #[derive(Default)]
@@ -71,7 +71,8 @@ impl Builder {
     /// Appends a folder or a jar to the class path, which the guest may then read.
     pub fn class_path(self, entry: impl AsRef<Path>) -> Builder {
         self.attempt(|builder| {
-            let invalid = || OptionError::Invalid { what: "class path entry", option: entry.as_ref().display().to_string() };
+            let invalid =
+                || OptionError::Invalid { what: "class path entry", option: entry.as_ref().display().to_string() };
             let entry = entry.as_ref().to_str().filter(|entry| !entry.contains(':')).ok_or_else(invalid)?;
             builder.options.append_path("java.class.path", entry);
             Ok(())
@@ -137,7 +138,7 @@ impl Builder {
     }
 
     /// Calls `handler` with the status when the guest exits: after its shutdown hooks, and before its threads stop.
-    pub fn on_exit(mut self, handler: impl Fn(&mut Env, i32) + Send + Sync + 'static) -> Builder {
+    pub fn on_exit(mut self, handler: impl Fn(i32) + Send + Sync + 'static) -> Builder {
         self.on_exit = Some(Box::new(handler));
         self
     }
@@ -204,6 +205,7 @@ impl Builder {
         register_natives(&mut natives, &options, java_home, driver.is_some(), on_exit);
         let tiering = driver.clone().map(|driver| driver as Arc<dyn basalt_core::Tiering>);
         let core = basalt_core::Vm::new(runtime, image, natives, tiering, core_options(&options));
+        reports::request(&core, options.reports.clone());
         Host::configure(&core, permissions, streams);
 
         let vm = Vm::new(core, memory_files);
@@ -218,7 +220,13 @@ impl Builder {
     }
 }
 
-fn register_natives(natives: &mut Natives, options: &Options, home: PathBuf, compiles: bool, on_exit: Option<ExitHandler>) {
+fn register_natives(
+    natives: &mut Natives,
+    options: &Options,
+    home: PathBuf,
+    compiles: bool,
+    on_exit: Option<ExitHandler>,
+) {
     let settings = basalt_natives_lang::Settings {
         java_home: home,
         properties: options.properties.clone(),
@@ -231,8 +239,9 @@ fn register_natives(natives: &mut Natives, options: &Options, home: PathBuf, com
     basalt_natives_lang::register(natives, settings);
     basalt_natives_system::register(natives);
     natives.class("java/lang/Shutdown").no_op("beforeHalt").method("halt0", move |thread: &mut Thread, status: i32| {
+        reports::write(thread);
         if let Some(handler) = &on_exit {
-            Env::lend(thread, |env| handler(env, status));
+            thread.blocking(|| handler(status));
         }
         Err::<(), _>(thread.vm().threads.halt(status))
     });
@@ -253,10 +262,11 @@ fn runtime_config(options: &Options) -> Result<Config> {
     }
     let max_heap_bytes = most.min(MOST_HEAP_BYTES);
     Ok(Config {
-        initial_heap_bytes: options.initial_heap_bytes.unwrap_or(defaults.initial_heap_bytes.into()).min(max_heap_bytes) as u32,
+        initial_heap_bytes: options.initial_heap_bytes.unwrap_or(defaults.initial_heap_bytes.into()).min(max_heap_bytes)
+            as u32,
         max_heap_bytes: max_heap_bytes as u32,
         verbose_gc: options.verbose_gc,
-        count_packets: options.packet_clock || options.statistics_file.is_some(),
+        count_packets: options.packet_clock || options.reports.statistics_file.is_some(),
     })
 }
 

@@ -8,8 +8,8 @@ use std::ptr::NonNull;
 use basalt_core::{Class, ClassRef, Local, Thread};
 
 use crate::error::{Failure, Outcome};
-use crate::vm::{self, Ending};
-use crate::{Exception, JavaValue, Object, Result};
+use crate::vm::Ending;
+use crate::{Exception, JavaValue, Object, Result, Statistics, reports};
 
 /// One thread's access to a [`Vm`](crate::Vm). Dropping the one that `attach` gave detaches the thread.
 pub struct Env<'vm> {
@@ -17,32 +17,6 @@ pub struct Env<'vm> {
     /// Whether the thread is a box of this value's, rather than lent for the call of a native.
     is_owner: bool,
     vm: PhantomData<&'vm mut &'vm ()>,
-}
-
-/// What a VM has done so far. Packets are counted only with `-XX:+PacketClock` or `-XX:StatsFile`.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Statistics {
-    /// Executed by all threads since the process started.
-    pub packets: u64,
-    /// Executed by the compiler.
-    pub compiler_packets: u64,
-    /// Executed by the collector.
-    pub gc_packets: u64,
-    /// Executed in the longest collection.
-    pub max_pause_packets: u64,
-    /// Allocated in the Java heap.
-    pub allocated_bytes: u64,
-    /// Compilations that were installed.
-    pub methods_compiled: u64,
-    /// Instructions that the compiler parsed, inlined ones included.
-    pub bytecodes_compiled: u64,
-    /// Compilations that were given up.
-    pub bailouts: u64,
-    /// Compiled frames that went back to the interpreter.
-    pub deoptimizations: u64,
-    /// Machine code and its tables.
-    pub code_bytes: u64,
 }
 
 /// Marks the thread as blocked again, even if a panic is unwinding.
@@ -132,6 +106,7 @@ impl Env<'_> {
                 return Err(Failure::mismatch("a native method cannot shut its VM down"));
             }
             thread.shut_down()?;
+            reports::write(thread);
             drop(thread.vm().threads.halt(0));
             Ok(())
         })
@@ -139,22 +114,7 @@ impl Env<'_> {
 
     /// What the whole VM has done so far.
     pub fn statistics(&mut self) -> Statistics {
-        self.inside(|thread| {
-            let heap = thread.runtime().heap_statistics();
-            let compiler = vm::driver(thread.vm()).map(|driver| driver.statistics()).unwrap_or_default();
-            Statistics {
-                packets: thread.packets_of_all_threads(),
-                compiler_packets: compiler.compiler_packets,
-                gc_packets: heap.gc_packets,
-                max_pause_packets: heap.max_pause_packets,
-                allocated_bytes: heap.allocated_bytes,
-                methods_compiled: compiler.methods_compiled,
-                bytecodes_compiled: compiler.bytecodes_compiled,
-                bailouts: compiler.bailouts,
-                deoptimizations: compiler.deoptimizations,
-                code_bytes: compiler.code_bytes,
-            }
-        })
+        self.inside(Statistics::of)
     }
 }
 

@@ -10,13 +10,15 @@ mod error;
 mod jdk;
 mod method;
 mod options;
+mod reports;
 mod value;
 mod vm;
 
 pub use builder::{Builder, Capability};
-pub use env::{ClassName, Env, Statistics};
+pub use env::{ClassName, Env};
 pub use error::{Error, Exception, Result};
 pub use method::{Constructor, Method, StaticMethod};
 pub use options::{ExecutionMode, MODULE_OPTIONS, OptionError};
+pub use reports::Statistics;
 pub use value::{JavaValue, Object, Parameters};
 pub use vm::{Interrupter, Vm};

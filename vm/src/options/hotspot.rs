@@ -8,7 +8,7 @@ const OPTIONS: &str = "-client -d64 -server -Xcheck -Xdebug -Xfuture -Xlog -Xlog
 const FLAGS: &str = "
     ActiveProcessorCount AggressiveHeap AlwaysActAsServerClassMachine AlwaysPreTouch AOT* ArchiveClassesAtExit
     AutoBoxCacheMax AutoCreateSharedArchive CICompilerCount* CMS* CompactStrings CompileCommand* CompileOnly
-    CompileThreshold* CompressedClassSpaceSize ConcGCThreads CrashOnOutOfMemoryError DebugNonSafepoints
+    CompileThresholdScaling CompressedClassSpaceSize ConcGCThreads CrashOnOutOfMemoryError DebugNonSafepoints
     DisableAttachMechanism DisableExplicitGC DoEscapeAnalysis Eliminate* EnableDynamicAgentLoading ErrorFile
     ExitOnOutOfMemoryError ExplicitGCInvokesConcurrent FreqInlineSize G1* GCTimeRatio GuaranteedSafepointInterval
     HeapDump* InitialCodeCacheSize InitialRAM* InitiatingHeapOccupancyPercent Inline* LargePageSizeInBytes

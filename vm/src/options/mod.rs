@@ -6,6 +6,8 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+use crate::reports::Reports;
+
 /// As in `java`.
 const MOST_STACK_BYTES: u64 = 1 << 30;
 
@@ -64,14 +66,11 @@ pub(crate) struct Options {
     pub reduce_signals: bool,
     pub mode: ExecutionMode,
     pub batch: bool,
-    pub disabled_passes: Vec<String>,
+    pub jit: basalt_jit_interface::Options,
+    pub tiering: basalt_tiering::Options,
     pub packet_clock: bool,
-    pub statistics_file: Option<PathBuf>,
-    pub print_compilation: bool,
-    pub verify_jit: bool,
-    pub stress_deopt: bool,
+    pub reports: Reports,
     pub stress_gc: bool,
-    pub zap_registers: bool,
     pub ignore_unrecognized: bool,
     /// Every option as given, for `RuntimeMXBean.getInputArguments`.
     pub given: Vec<String>,
@@ -112,7 +111,8 @@ impl Options {
     }
 
     pub fn java_stack_bytes(&self) -> usize {
-        self.stack_bytes.map_or(basalt_core::Options::default().stack_bytes, |bytes| bytes.min(MOST_STACK_BYTES) as usize)
+        self.stack_bytes
+            .map_or(basalt_core::Options::default().stack_bytes, |bytes| bytes.min(MOST_STACK_BYTES) as usize)
     }
 
     pub fn apply(&mut self, option: &str) -> Result<(), OptionError> {
@@ -176,17 +176,25 @@ impl Options {
         match (flag.strip_prefix(['+', '-']).or(name).unwrap_or(flag), value) {
             (name, None) if name == flag => return Err(OptionError::Unrecognized(option.to_owned())),
             ("PacketClock", None) => self.packet_clock = on,
-            ("PrintCompilation", None) => self.print_compilation = on,
-            ("VerifyJit", None) => self.verify_jit = on,
-            ("StressDeopt", None) => self.stress_deopt = on,
+            ("PrintCompilation", None) => self.tiering.print_compilation = on,
+            ("VerifyJit", None) => self.jit.verify = on,
+            ("StressDeopt", None) => self.jit.stress_deopt = on,
             ("StressGC", None) => self.stress_gc = on,
-            ("ZapRegisters", None) => self.zap_registers = on,
+            ("ZapRegisters", None) => self.jit.zap_registers = on,
+            ("UseHVX", None) => self.jit.use_hvx = on,
+            ("PrintEscapeAnalysis", None) => self.jit.print_escape_analysis = on,
+            ("PrintVectorization", None) => self.jit.print_vectorization = on,
+            ("PrintGraphs", Some(methods)) => self.jit.print_graphs = Some(methods.to_owned()),
+            ("DumpCode", Some(path)) => self.reports.code_file = Some(path.into()),
+            ("CompileThreshold", Some(calls)) => {
+                self.tiering.compile_threshold = Some(calls.parse().map_err(|_| invalid("number of calls", option))?);
+            }
             ("BackgroundCompilation", None) => self.batch = !on,
             ("PrintGC", None) => self.verbose_gc = on,
             ("ReduceSignalUsage", None) => self.reduce_signals = on,
             ("IgnoreUnrecognizedVMOptions", None) => self.ignore_unrecognized = on,
-            ("StatsFile", Some(path)) => self.statistics_file = Some(path.into()),
-            ("DisablePass", Some(names)) => self.disabled_passes.extend(names.split(',').map(str::to_owned)),
+            ("StatsFile", Some(path)) => self.reports.statistics_file = Some(path.into()),
+            ("DisablePass", Some(names)) => self.jit.disabled_passes.extend(names.split(',').map(str::to_owned)),
             ("MaxHeapSize", Some(size)) => self.set_size("-Xmx", size, option)?,
             ("InitialHeapSize", Some(size)) => self.set_size("-Xms", size, option)?,
             ("ThreadStackSize", Some(kilobytes)) => self.set_size("-Xss", &format!("{kilobytes}k"), option)?,
@@ -207,7 +215,8 @@ impl Options {
             _ => ("thread stack size", &mut self.stack_bytes),
         };
         // As in `java`, zero asks for the default, except as a maximum.
-        let bytes = parse_size(size).filter(|&bytes| bytes != 0 || name != "-Xmx").ok_or_else(|| invalid(what, option))?;
+        let bytes =
+            parse_size(size).filter(|&bytes| bytes != 0 || name != "-Xmx").ok_or_else(|| invalid(what, option))?;
         *setting = Some(bytes).filter(|&bytes| bytes != 0);
         Ok(())
     }

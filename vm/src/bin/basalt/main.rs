@@ -3,11 +3,9 @@
 mod command_line;
 mod launch;
 mod signals;
-mod statistics;
 mod words;
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::exit;
 
 use basalt::{Builder, Capability, Env, Error, Vm};
@@ -42,9 +40,8 @@ fn main() {
 }
 
 fn configure(line: &CommandLine) -> Builder {
-    let statistics_file = statistics::file_in(&line.vm_options);
     let builder = line.vm_options.iter().fold(Vm::builder(), |builder, option| builder.option(option));
-    builder.grant(Capability::WholeProcess).on_exit(move |env, status| finish(env, &statistics_file, status))
+    builder.grant(Capability::WholeProcess).on_exit(|status| exit(status))
 }
 
 fn run(vm: &Vm, mut env: Env, line: &CommandLine, action: Action) {
@@ -55,18 +52,9 @@ fn run(vm: &Vm, mut env: Env, line: &CommandLine, action: Action) {
             Err(Error::Exception(thrown) | Error::Exhausted(thrown)) => env.report_uncaught(&thrown).map(|()| FAILURE),
             Err(other) => Err(other),
         };
-        let status = status.and_then(|status| env.shut_down().map(|()| status)).unwrap_or_else(|why| fail(why));
-        finish(&mut env, &statistics::file_in(&line.vm_options), status)
+        // Taking the VM down first would only cost time.
+        exit(status.and_then(|status| env.shut_down().map(|()| status)).unwrap_or_else(|why| fail(why)))
     })
-}
-
-/// Ends the process without taking the VM down first: that would only cost time.
-fn finish(env: &mut Env, statistics_file: &Option<PathBuf>, status: i32) -> ! {
-    if let Some(path) = statistics_file {
-        let written = std::fs::write(path, statistics::to_json(&env.statistics()));
-        written.unwrap_or_else(|why| fail(format!("cannot write {}: {why}", path.display())));
-    }
-    exit(status)
 }
 
 fn fail(why: impl std::fmt::Display) -> ! {
