@@ -152,6 +152,8 @@ find_toolchain() {
   local flags="-C target-cpu=$CPU -C target-feature=+crt-static -C link-self-contained=no"
   flags+=" -C relocation-model=static"           # lld leaves position-independent thread-locals unresolved.
   flags+=" -C llvm-args=-enable-pipeliner=false" # LLVM 22's pipeliner miscompiles loop-carried memory dependences.
+  # These keep each interpreter handler's address arithmetic, and its jump to the next handler, inside the handler.
+  flags+=" -C llvm-args=-hexagon-commgep=false -C llvm-args=-tail-dup-pred-size=1000 -C llvm-args=-tail-dup-succ-size=1000"
   # shellcheck disable=SC2034 # The result.
   ENVIRONMENT=(
     "JAVA_HOME=$JAVA_HOME"
