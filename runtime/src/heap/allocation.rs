@@ -5,7 +5,8 @@ use crate::class::{self, Descriptor, MIRROR_BYTES_OFFSET, MIRROR_CLASS_OFFSET, M
 use crate::os::memory::pointer;
 use crate::{Local, Ref, Thread, copy};
 use basalt_layout::ClassId;
-use basalt_layout::object::{ALIGNMENT, CLASS_OFFSET, FIELDS_OFFSET, LENGTH_OFFSET, array_bytes};
+use basalt_layout::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, FIELDS_OFFSET, LENGTH_OFFSET, array_bytes};
+use basalt_layout::thread::MAX_INLINE_ALLOCATION;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Thread {
@@ -54,6 +55,20 @@ impl Thread {
         let object = self.bump(class::instance_bytes(class))?;
         // SAFETY: the memory was just allocated.
         unsafe { *pointer(object + CLASS_OFFSET) = class.0 };
+        Some(self.fresh(object))
+    }
+
+    /// Likewise for an array. A length that is negative as an `int` never fits.
+    #[inline(always)]
+    pub fn try_allocate_array(&self, class: ClassId, length: u32) -> Option<Ref<'_>> {
+        let log2_bytes = Descriptor::of(class).log2_element_bytes;
+        let bytes = (length < MAX_INLINE_ALLOCATION).then(|| ELEMENTS_OFFSET + (length << log2_bytes))?;
+        let object = self.bump((bytes + ALIGNMENT - 1) & !(ALIGNMENT - 1))?;
+        // SAFETY: the memory was just allocated.
+        unsafe {
+            *pointer(object + CLASS_OFFSET) = class.0;
+            *pointer(object + LENGTH_OFFSET) = length;
+        }
         Some(self.fresh(object))
     }
 

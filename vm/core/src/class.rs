@@ -16,6 +16,7 @@ use basalt_classfile::{AccessFlags, Attribute, ClassFile, ConstantPool};
 use basalt_layout::class::ClassHeader;
 use basalt_layout::{ClassId, Storage};
 use basalt_runtime::class::{InstanceKind, MIRROR_CLASS_OFFSET};
+use basalt_runtime::os::memory::pointer;
 use basalt_runtime::{Element, Metadata, Root};
 use parking_lot::Mutex;
 
@@ -36,6 +37,8 @@ pub struct Class {
     state: AtomicU8,
     /// Where it stands in the display of each subtype.
     depth: Option<u8>,
+    /// Where the header of a subtype names it: in the display, or else perhaps as the last supertype found.
+    witness_offset: u8,
     access: AccessFlags,
     is_hidden: bool,
     is_from_image: bool,
@@ -250,11 +253,9 @@ impl Class {
 
     #[inline(always)]
     pub(crate) fn is_subtype(class: ClassId, of: &Class) -> bool {
-        let header = basalt_runtime::class::header(class);
-        match of.depth {
-            Some(depth) => header.display[usize::from(depth) % header.display.len()] == of.id.0,
-            None => header.last_supertype.load(Ordering::Relaxed) == of.id.0 || Class::of(class).search_supertypes(of),
-        }
+        // SAFETY: the offset is that of a word in every header.
+        let seen = unsafe { pointer::<u32>(class.0 + u32::from(of.witness_offset)).read() };
+        seen == of.id.0 || of.depth.is_none() && Class::of(class).search_supertypes(of)
     }
 
     #[inline(never)]

@@ -1,11 +1,12 @@
 //! Builds classes in their arenas. A class is complete, mirror and all, before any other thread can find it.
 
+use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use basalt_classfile::access::{ABSTRACT, FINAL, PRIVATE, PUBLIC};
 use basalt_classfile::{AccessFlags, Attributes, ClassFile, FieldType};
-use basalt_layout::class::DISPLAY_DEPTH;
+use basalt_layout::class::{ClassHeader, DISPLAY_DEPTH};
 use basalt_layout::{ClassId, Storage};
 use basalt_runtime::Metadata;
 use basalt_runtime::class::Layout;
@@ -125,6 +126,7 @@ impl Class {
             id,
             state: Default::default(),
             depth: None,
+            witness_offset: 0,
             access: AccessFlags(PUBLIC | FINAL | ABSTRACT),
             is_hidden: false,
             is_from_image: false,
@@ -153,7 +155,9 @@ impl Class {
     }
 
     /// Moves the class into its arena, and lists it among those that its loader has to destroy.
-    fn settle(self) -> Result<ClassRef> {
+    fn settle(mut self) -> Result<ClassRef> {
+        let in_display = self.depth.map(|depth| offset_of!(ClassHeader, display) + 4 * usize::from(depth));
+        self.witness_offset = in_display.unwrap_or(offset_of!(ClassHeader, last_supertype)) as u8;
         let arena = self.arena.clone();
         let class = &place_all(&arena, 1, [Ok(self)].into_iter())?[0];
         basalt_runtime::class::set_owner(class.id, std::ptr::from_ref(class).cast());

@@ -12,8 +12,8 @@ use basalt_layout::{ClassId, MethodId, Storage};
 use basalt_runtime::atomic;
 use basalt_runtime::os::memory::pointer;
 
-use super::stack::{Record, Stack};
-use super::word::{Op, Word};
+use super::stack::Stack;
+use super::word::{Address, Op, Word};
 use crate::profile::{self, ClassRow};
 use crate::{Class, Field, Method, MethodRef, Ref, Site, Thread};
 
@@ -74,29 +74,47 @@ fn compare<T: PartialOrd>(left: T, right: T, unordered: i32) -> i32 {
 ///
 /// # Safety
 /// `pc` is in a translation of that frame's method, and the slots hold what its bytecode has there.
-pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: Word) -> Stop {
-    let mut record: *mut Record = thread.stack.top;
+pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) -> Stop {
+    let mut fuel = thread.stack.fuel;
     // SAFETY: the code is verified or trusted, so each slot that a word names is in the frame and holds the kind that
     // the word expects, each jump leads to a word, and a reference that is not null is an object with the field,
     // element type or method that the word uses. Linking gave the immediates, and nothing here can collect.
     unsafe {
-        let mut slots = (*record).slots;
+        let mut next = pc.add(1);
+        let mut slots = (*thread.stack.top).slots;
         let stop = 'run: loop {
+            macro_rules! slot {
+                (a) => {
+                    slots.cast::<u32>().add(word.raw_a()).cast::<u64>()
+                };
+                (b) => {
+                    slots.cast::<u32>().add(word.raw_b()).cast::<u64>()
+                };
+                (c) => {
+                    slots.cast::<u32>().add(word.raw_c()).cast::<u64>()
+                };
+            }
             macro_rules! get {
                 ($type:ty, $field:ident) => {
-                    slots.add(word.$field()).cast::<$type>().read()
+                    slot!($field).cast::<$type>().read()
                 };
             }
             macro_rules! jump {
                 ($distance:expr) => {{
-                    pc = pc.offset($distance as isize);
-                    word = pc.read();
+                    next = next.offset($distance as isize);
+                    word = Word::at(next.sub(1));
+                }};
+            }
+            macro_rules! advance {
+                () => {{
+                    word = Word::at(next);
+                    next = next.add(1);
                 }};
             }
             macro_rules! set {
                 ($value:expr) => {{
-                    let (value, slot) = ($value, slots.add(word.a()));
-                    jump!(1);
+                    let (value, slot) = ($value, slot!(a));
+                    advance!();
                     Slot::store(value, slot);
                 }};
             }
@@ -125,8 +143,16 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
             }
             macro_rules! branch {
                 ($is_taken:expr) => {
-                    if $is_taken { jump!(word.signed_c()) } else { jump!(1) }
+                    if $is_taken { jump!(word.signed_c()) } else { advance!() }
                 };
+            }
+            macro_rules! step {
+                ($step:expr, $goes_on:expr) => {{
+                    let (counter, slot) = (get!(i32, a).wrapping_add($step), slot!(a));
+                    fuel -= 1;
+                    branch!($goes_on(counter) & (fuel >= 0));
+                    counter.store(slot);
+                }};
             }
             macro_rules! object {
                 ($field:ident) => {
@@ -153,7 +179,7 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
             }
             macro_rules! field {
                 ($type:ty) => {
-                    pointer::<$type>(object!(b) + word.c() as u32)
+                    pointer::<$type>(object!(b) + word.raw_c() as u32)
                 };
             }
             macro_rules! static_field {
@@ -165,50 +191,52 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
             macro_rules! put {
                 ($place:expr, $value:expr) => {{
                     let (place, value) = ($place, $value);
-                    jump!(1);
+                    advance!();
                     place.write(value);
                     place.addr() as u32
                 }};
             }
             macro_rules! call {
                 ($method:expr) => {{
-                    let (method, arguments): (MethodRef, _) = ($method, slots.add(word.a()));
-                    let linkage = &method.linkage;
+                    let (method, arguments): (MethodRef, _) = ($method, slot!(a));
+                    let (linkage, record) = (&method.linkage, thread.stack.top);
                     let budget = linkage.budget.load(Acquire);
                     if budget == 0 || !Stack::has_room(record, arguments, linkage.frame_bytes.load(Relaxed) as usize) {
                         std::hint::cold_path();
                         break 'run Stop::Call(method);
                     }
-                    let caller = std::mem::replace(&mut pc, linkage.start.load(Relaxed));
-                    word = pc.read();
+                    let caller = std::mem::replace(&mut next, linkage.start.load(Relaxed)).sub(1);
+                    advance!();
                     linkage.budget.store(budget - 1, Relaxed);
                     (*record).word = caller;
-                    record = record.sub(1);
-                    (*record).slots = arguments;
-                    (*record).owner = method.id().0;
+                    thread.stack.top = record.sub(1);
+                    (*record.sub(1)).slots = arguments;
+                    (*record.sub(1)).owner = method.id().0;
                     slots = arguments;
                 }};
             }
             macro_rules! leave {
                 () => {{
-                    record = record.add(1);
-                    (pc, slots) = ((*record).word, (*record).slots);
-                    jump!(1);
+                    let record = thread.stack.top.add(1);
+                    (next, slots) = ((*record).word.add(1), (*record).slots);
+                    advance!();
+                    thread.stack.top = record;
                 }};
             }
 
             match word.op() {
-                Op::Nop => jump!(1),
+                Op::Nop => advance!(),
                 Op::Move => set!(get!(u64, b)),
                 Op::MoveTwo => {
-                    let (second, slot) = (get!(u64, c), slots.add(word.a() + 1));
+                    let (second, slot) = (get!(u64, c), slot!(a).add(1));
                     set!(get!(u64, b));
                     slot.write(second);
                 }
                 Op::Constant => set!(i64::from(word.immediate() as i32)),
                 Op::WideConstant => {
-                    pc = pc.add(1);
-                    set!(pc.read().0);
+                    let bits = next.read();
+                    next = next.add(1);
+                    set!(bits);
                 }
                 Op::ObjectConstant => set!(load::<u32>(word.immediate())),
 
@@ -257,14 +285,14 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
                 Op::IntAndSmall => set!(get!(i32, b) & word.signed_c()),
                 Op::IntOrSmall => set!(get!(i32, b) | word.signed_c()),
                 Op::IntXorSmall => set!(get!(i32, b) ^ word.signed_c()),
-                Op::IntShiftLeftSmall => set!(get!(i32, b).wrapping_shl(word.c() as u32)),
-                Op::IntShiftRightSmall => set!(get!(i32, b).wrapping_shr(word.c() as u32)),
-                Op::IntUnsignedShiftRightSmall => set!(get!(u32, b).wrapping_shr(word.c() as u32)),
+                Op::IntShiftLeftSmall => set!(get!(i32, b).wrapping_shl(word.raw_c() as u32)),
+                Op::IntShiftRightSmall => set!(get!(i32, b).wrapping_shr(word.raw_c() as u32)),
+                Op::IntUnsignedShiftRightSmall => set!(get!(u32, b).wrapping_shr(word.raw_c() as u32)),
                 Op::LongAddSmall => set!(get!(i64, b).wrapping_add(word.signed_c().into())),
                 Op::LongAndSmall => set!(get!(i64, b) & i64::from(word.signed_c())),
-                Op::LongShiftLeftSmall => set!(get!(i64, b).wrapping_shl(word.c() as u32)),
-                Op::LongShiftRightSmall => set!(get!(i64, b).wrapping_shr(word.c() as u32)),
-                Op::LongUnsignedShiftRightSmall => set!(get!(u64, b).wrapping_shr(word.c() as u32)),
+                Op::LongShiftLeftSmall => set!(get!(i64, b).wrapping_shl(word.raw_c() as u32)),
+                Op::LongShiftRightSmall => set!(get!(i64, b).wrapping_shr(word.raw_c() as u32)),
+                Op::LongUnsignedShiftRightSmall => set!(get!(u64, b).wrapping_shr(word.raw_c() as u32)),
 
                 // Rust's casts round, saturate and treat NaN as Java's do.
                 Op::IntToLong => set!(i64::from(get!(i32, b))),
@@ -316,19 +344,26 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
 
                 Op::Jump => jump!(word.immediate() as i32),
                 Op::Loop => {
-                    let Some(fuel) = thread.stack.fuel.checked_sub(1) else { defer!() };
+                    fuel -= 1;
+                    if fuel < 0 {
+                        defer!();
+                    }
                     jump!(word.immediate() as i32);
-                    thread.stack.fuel = fuel;
                 }
+                Op::Step => step!(word.signed_b(), |_| true),
+                Op::StepIfLess => step!(1, |counter| counter < get!(i32, b)),
+                Op::StepIfLessSmall => step!(1, |counter| counter < word.signed_b()),
                 Op::TableSwitch => {
-                    let position = get!(i32, a).wrapping_sub(pc.add(1).read().key()) as u32;
-                    let row = if position < word.immediate() { 2 + position as usize } else { 1 };
-                    jump!(pc.add(row).read().immediate() as i32);
+                    let position = get!(i32, a).wrapping_sub(Word::at(next).key()) as u32;
+                    let row = if position < word.immediate() { 1 + position as usize } else { 0 };
+                    jump!(Word::at(next.add(row)).immediate() as i32);
                 }
                 Op::LookupSwitch => {
-                    let cases = std::slice::from_raw_parts(pc.add(2), word.immediate() as usize);
-                    let row = cases.binary_search_by_key(&get!(i32, a), |case| case.key()).map_or(1, |case| 2 + case);
-                    jump!(pc.add(row).read().immediate() as i32);
+                    let cases = std::slice::from_raw_parts(next.add(1), word.immediate() as usize);
+                    let row = cases
+                        .binary_search_by_key(&get!(i32, a), |&case| Word::from_bits(case).key())
+                        .map_or(0, |case| 1 + case);
+                    jump!(Word::at(next.add(row)).immediate() as i32);
                 }
 
                 Op::LoadByte => set!(i32::from(element!(i8).read())),
@@ -367,17 +402,17 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
                 Op::PutReference => thread.mark_card(put!(field!(u32), get!(u32, a))),
                 Op::PutVolatileWord => {
                     atomic::store(field!(i32), get!(i32, a));
-                    jump!(1);
+                    advance!();
                 }
                 Op::PutVolatileWide => {
                     atomic::store(field!(i64), get!(i64, a));
-                    jump!(1);
+                    advance!();
                 }
                 Op::PutVolatileReference => {
                     let place = field!(i32);
                     atomic::store(place, get!(i32, a));
                     thread.mark_card(place.addr() as u32);
-                    jump!(1);
+                    advance!();
                 }
 
                 Op::GetStaticByte => set!(i32::from(static_field!(i8).read())),
@@ -391,12 +426,16 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
                     Some(object) => set!(object.address()),
                     None => defer!(),
                 },
+                Op::NewArray => match thread.try_allocate_array(ClassId(word.immediate()), get!(u32, a)) {
+                    Some(array) => set!(array.address()),
+                    None => defer!(),
+                },
                 Op::CheckCast => {
                     let (object, wanted) = (get!(u32, a), &*pointer::<Class>(word.immediate()));
                     if object != 0 && !Class::is_subtype(class_of!(object), wanted) {
                         raise!(ClassCast, class_of!(object).0, wanted.id().0);
                     }
-                    jump!(1);
+                    advance!();
                 }
                 Op::InstanceOf => {
                     let (object, wanted) = (get!(u32, a), &*pointer::<Class>(word.immediate()));
@@ -433,18 +472,17 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
 
                 Op::Count => {
                     let counter = &*pointer(word.immediate());
-                    jump!(1);
+                    advance!();
                     profile::count(counter);
                 }
                 Op::CountClass => {
                     let (row, object) = (&*pointer::<ClassRow>(word.immediate()), get!(u32, a));
-                    jump!(1);
+                    advance!();
                     if object == 0 { row.record_null() } else { row.record(class_of!(object)) }
                 }
 
                 Op::Link
                 | Op::AccessField
-                | Op::NewArray
                 | Op::NewMultiArray
                 | Op::Throw
                 | Op::MonitorEnter
@@ -454,8 +492,8 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, mut pc: *mut Word, mut word: 
                 | Op::Exit => defer!(),
             }
         };
-        (*record).stop_at(pc);
-        thread.stack.top = record;
+        (*thread.stack.top).stop_at(next.sub(1));
+        thread.stack.fuel = fuel;
         stop
     }
 }

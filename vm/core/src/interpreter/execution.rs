@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::roots::Analysis;
-use super::translate::{SPARE_SLOTS, translate};
+use super::translate::{SPARE_SLOTS, Source, translate};
 use super::translation::{Form, Origin, Translation};
-use super::word::Word;
+use super::word::{Address, Word};
 use crate::native::Native;
 use crate::profile::Profile;
 use crate::resolve::Sites;
@@ -25,7 +25,7 @@ pub(crate) struct Linkage {
     /// How many more calls the loop may make by itself. While it is not zero, the other two are valid.
     pub(super) budget: AtomicU32,
     pub(super) frame_bytes: AtomicU32,
-    pub(super) start: AtomicPtr<Word>,
+    pub(super) start: AtomicPtr<u64>,
 }
 
 #[derive(Default)]
@@ -139,20 +139,31 @@ impl Method {
             false => Error::new(exception::VERIFY, format!("The subroutines of '{self}' cannot be inlined")),
         })?;
         let slots = u32::from(code.max_locals) + u32::from(code.max_stack) + SPARE_SLOTS;
-        if slots > u16::MAX.into() {
-            return Err(Error::new(exception::VERIFY, format!("'{self}' needs a frame of more than 65,535 slots")));
+        if slots > Word::MAX_SLOTS {
+            return Err(Error::new(exception::VERIFY, format!("'{self}' needs a frame of more than 32,768 slots")));
         }
         if form != Form::Cold && execution.profile.get().is_none() {
             let profile = Profile::new(self.class(), &code)?;
             execution.profile.get_or_init(|| profile);
         }
-        let translation = translate(self, code, execution.profile.get().filter(|_| form != Form::Cold), form)?;
+        let source = Source {
+            code,
+            pool: self.class().pool(),
+            is_synchronized: self.access().is_synchronized(),
+            // What javac compiled into the class library is already in range.
+            result: (!self.class().is_from_image())
+                .then(|| self.signature().result())
+                .flatten()
+                .map(FieldType::storage),
+            profile: execution.profile.get().filter(|_| form != Form::Cold),
+        };
+        let translation = translate(source, form)?;
         self.linkage.frame_bytes.store(slots * size_of::<u64>() as u32, Release);
         Ok(slot.get_or_init(|| translation))
     }
 
     /// The translation that holds a word, and where the word came from.
-    pub(super) fn locate(&self, word: *const Word) -> (&Translation, Origin) {
+    pub(super) fn locate(&self, word: Address) -> (&Translation, Origin) {
         let mut translations = self.execution().translations.iter().filter_map(OnceLock::get);
         translations
             .find_map(|translation| Some((translation, translation.origin(word)?)))

@@ -78,7 +78,7 @@ impl Thread {
         if needed.is_none_or(|class| class.is_initialized()) {
             std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
             // SAFETY: the word is in a translation, which lets it be replaced by its linked form.
-            unsafe { pc.write_volatile(linked) };
+            unsafe { pc.write_volatile(linked.to_bits()) };
         }
         Ok(Next { pc, word: linked })
     }
@@ -132,7 +132,7 @@ fn instance_access(word: Word, field: FieldRef, is_put: bool) -> Word {
         (true, true, Long | Double) => Op::PutVolatileWide,
         (true, true, Reference) => Op::PutVolatileReference,
     };
-    Word::new(op, word.a() as u16, word.b() as u16, field.offset() as u16)
+    Word::new(op, word.a() as u16, word.b() as u16, 0).with_c(field.offset() as i16)
 }
 
 fn static_access(field: FieldRef, is_put: bool) -> Op {

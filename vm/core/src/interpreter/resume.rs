@@ -5,6 +5,7 @@ use super::roots::kinds_before;
 use super::run::Next;
 use super::stack::{Lock, Stack};
 use super::translation::Form;
+use super::word::{Op, Word};
 use crate::{Error, MethodRef, Result, Thread};
 
 /// A frame that has left the interpreter at a loop header.
@@ -93,7 +94,7 @@ impl Thread {
                 // The call is the first word of its bytecode that does not merely record the receiver.
                 let record = self.stack.top();
                 let first = record.current_word();
-                record.word = first.add(usize::from(first.read().op() == super::word::Op::CountClass));
+                record.word = first.add(usize::from(Word::at(first).is(Op::CountClass)));
             }
             let end = self.rebuild_frame(innermost, slots)?;
             let (method, bci) = (innermost.method, innermost.bci.into());

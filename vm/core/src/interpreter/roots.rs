@@ -6,7 +6,7 @@ use basalt_runtime::RootVisitor;
 use smallvec::SmallVec;
 
 use super::stack::{Position, Stack};
-use super::word::Word;
+use super::word::{Address, Word};
 use crate::MethodRef;
 
 pub(super) struct Analysis {
@@ -33,7 +33,7 @@ pub(super) fn kinds_before(method: MethodRef, bci: u16) -> basalt_classfile::flo
 }
 
 /// The slots that hold references just before a word runs.
-fn reference_map(method: MethodRef, word: *mut Word) -> SmallVec<[u16; 8]> {
+fn reference_map(method: MethodRef, word: Address) -> SmallVec<[u16; 8]> {
     let origin = method.locate(word).1;
     let frame = kinds_before(method, origin.bci);
     let is_absent = |depth: u32| origin.absent.checked_shr(depth).is_some_and(|bits| bits & 1 != 0);
@@ -60,7 +60,7 @@ impl Stack {
                 }
                 Position::Stopped(word) => (word, usize::MAX),
                 // SAFETY: the frame waits at an invoke instruction, whose `a` is where the callee's frame starts.
-                Position::Calling(word) => (word, unsafe { word.read() }.a()),
+                Position::Calling(word) => (word, unsafe { Word::at(word) }.a()),
             };
             let mut maps = method.execution().reference_maps.lock();
             let map = maps.entry(word.addr()).or_insert_with(|| reference_map(method, word));

@@ -5,23 +5,23 @@ use basalt_layout::ClassId;
 
 use super::dispatch::{Stop, dispatch};
 use super::stack::Lock;
-use super::word::{Op, Word};
+use super::word::{Address, Op, Word};
 use crate::{Class, Error, Local, Method, MethodRef, Ref, Result, Thread, exception};
 
 /// How often a loop polls and is sampled. It is prime, so that nested loops are each sampled in turn.
-pub(super) const BACK_EDGES_PER_REPORT: u32 = 127;
+pub(super) const BACK_EDGES_PER_REPORT: i32 = 127;
 
 /// Where the innermost frame goes on, and the word to run there.
 #[derive(Clone, Copy)]
 pub(super) struct Next {
-    pub pc: *mut Word,
+    pub pc: Address,
     pub word: Word,
 }
 
 impl Next {
-    pub fn at(pc: *mut Word) -> Next {
+    pub fn at(pc: Address) -> Next {
         // SAFETY: the interpreter forms pointers only to the words of live translations.
-        Next { pc, word: unsafe { pc.read() } }
+        Next { pc, word: unsafe { Word::at(pc) } }
     }
 }
 
@@ -179,7 +179,7 @@ impl Thread {
         let Some(tiering) = self.vm().tiering() else {
             return Ok(Next::at(pc.wrapping_offset(word.immediate() as i32 as isize)));
         };
-        method.count_back_edges(BACK_EDGES_PER_REPORT);
+        method.count_back_edges(BACK_EDGES_PER_REPORT as u32);
         let bci = method.locate(pc).1.bci;
         match tiering.loop_ran(self, method, bci) {
             Some(token) => {
@@ -227,7 +227,7 @@ impl Thread {
     }
 
     /// If the class of a handler cannot be resolved, that error replaces the throwable, and the search goes on.
-    fn find_handler(&mut self, method: MethodRef, throwable: &mut Local) -> Option<*mut Word> {
+    fn find_handler(&mut self, method: MethodRef, throwable: &mut Local) -> Option<Address> {
         let (translation, origin) = method.locate(self.stack.top().current_word());
         method.record_throw(origin.bci);
         for handler in method.code()?.handlers().filter(|handler| handler.covers(origin.bci.into())) {

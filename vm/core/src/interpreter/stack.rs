@@ -10,7 +10,7 @@ use basalt_classfile::attribute::SOURCE_FILE;
 use basalt_classfile::mutf8;
 use basalt_layout::MethodId;
 
-use super::word::{Op, Word};
+use super::word::{Address, Op, Word};
 use crate::{Error, Method, MethodRef, Result, Thread};
 
 /// A Java frame, whether interpreted, compiled or native.
@@ -49,13 +49,13 @@ const COMPILED: u32 = 1;
 const STOPPED: usize = 1;
 
 /// An entry record seems to be making a call, which returns to the second of these.
-static EXIT: [Word; 2] = [Word::new(Op::Nop, 0, 0, 0), Word::new(Op::Exit, 0, 0, 0)];
+static EXIT: [u64; 2] = [Word::new(Op::Nop, 0, 0, 0).to_bits(), Word::new(Op::Exit, 0, 0, 0).to_bits()];
 
 #[repr(C)]
 pub(super) struct Record {
     /// The invoke instruction that the frame waits at, unless it is `STOPPED`; null until the method has started.
     /// In the running frame, it is stale until the dispatch loop stops.
-    pub word: *mut Word,
+    pub word: Address,
     pub slots: *mut u64,
     /// The id of the method, unless it is `ENTRY` or `COMPILED`.
     pub owner: u32,
@@ -67,9 +67,9 @@ pub(super) enum Position {
     /// Only its arguments are in its slots.
     Unstarted,
     /// At an instruction that has not yet taken its operands.
-    Stopped(*mut Word),
+    Stopped(Address),
     /// Waiting for a callee, which has the arguments.
-    Calling(*mut Word),
+    Calling(Address),
 }
 
 impl Record {
@@ -90,12 +90,12 @@ impl Record {
     }
 
     /// The instruction that the frame is at, or null.
-    pub fn current_word(&self) -> *mut Word {
+    pub fn current_word(&self) -> Address {
         self.word.map_addr(|address| address & !STOPPED)
     }
 
     #[inline(always)]
-    pub fn stop_at(&mut self, word: *mut Word) {
+    pub fn stop_at(&mut self, word: Address) {
         self.word = word.map_addr(|address| address | STOPPED);
     }
 
@@ -123,7 +123,7 @@ pub(crate) struct Stack {
     /// The innermost record. There is always one.
     pub(super) top: *mut Record,
     /// How many more back edges the dispatch loop may take before it stops.
-    pub(super) fuel: u32,
+    pub(super) fuel: i32,
     /// In the order in which they were taken.
     pub(super) locks: Vec<Lock>,
     memory: *mut [MaybeUninit<u64>],

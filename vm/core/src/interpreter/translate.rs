@@ -6,16 +6,17 @@
 mod control;
 mod operands;
 mod select;
+#[cfg(test)]
+mod tests;
 
-use basalt_classfile::MethodDescriptor;
 use basalt_classfile::{Bci, BinaryOp, Code, Constant, ConstantPool, FieldType, FormatError, Instruction, InvokeKind};
+use basalt_classfile::{MethodDescriptor, Unordered};
 use basalt_layout::{Kind, Storage};
 
 use self::control::{Block, Fixup, Test};
 use self::operands::{Emitter, Operand};
 use super::translation::{Form, Translation};
 use super::word::{Op, Word};
-use crate::MethodRef;
 use crate::profile::Profile;
 
 type Result<T> = std::result::Result<T, FormatError>;
@@ -23,25 +24,33 @@ type Result<T> = std::result::Result<T, FormatError>;
 /// Frames have room above the operand stack, for a call's appendix and for `swap`.
 pub(super) const SPARE_SLOTS: u32 = 1;
 
-pub(super) fn translate(
-    method: MethodRef,
-    code: Code<'static>,
-    profile: Option<&'static Profile>,
-    form: Form,
-) -> Result<Translation> {
+/// What there is to know about a method.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    pub code: Code<'a>,
+    pub pool: &'a ConstantPool<'a>,
+    pub is_synchronized: bool,
+    /// The type to which results have to be cut down (JVMS 6.5.ireturn).
+    pub result: Option<Storage>,
+    pub profile: Option<&'a Profile>,
+}
+
+pub(super) fn translate(source: Source, form: Form) -> Result<Translation> {
+    let Source { code, pool, profile, is_synchronized, result } = source;
     let mut far_branches = false;
     loop {
         let mut translator = Translator {
-            method,
+            is_synchronized,
+            result,
             code,
-            pool: method.class().pool(),
+            pool,
             profile,
             out: Emitter::new(code.max_locals, code.max_stack, code.bytes.len()),
             blocks: Vec::new(),
             fixups: Vec::new(),
             next: 0,
             block_end: 0,
-            holds_locks: method.access().is_synchronized(),
+            holds_locks: is_synchronized,
             far_branches,
         };
         translator.find_blocks(form == Form::Unfolded)?;
@@ -54,11 +63,12 @@ pub(super) fn translate(
     }
 }
 
-struct Translator {
-    method: MethodRef,
-    code: Code<'static>,
-    pool: &'static ConstantPool<'static>,
-    profile: Option<&'static Profile>,
+struct Translator<'a> {
+    is_synchronized: bool,
+    result: Option<Storage>,
+    code: Code<'a>,
+    pool: &'a ConstantPool<'a>,
+    profile: Option<&'a Profile>,
     out: Emitter,
     /// In order of their bytecode indices.
     blocks: Vec<Block>,
@@ -71,21 +81,21 @@ struct Translator {
     far_branches: bool,
 }
 
-impl Translator {
+impl<'a> Translator<'a> {
     /// The next instruction and the offset after it, if it is in the same block and so can be fused with this one.
-    fn following(&self) -> Option<(Instruction<'static>, Bci)> {
+    fn following(&self) -> Option<(Instruction<'a>, Bci)> {
         (self.next < self.block_end).then(|| self.code.decode(self.next).ok())?
     }
 
-    /// Emits `op` with a result, which goes straight to a local if the next bytecode would only store it there.
-    fn produce(&mut self, kind: Kind, op: Op, b: u16, c: u16) {
+    /// Emits a word with a result, which goes straight to a local if the next bytecode would only store it there.
+    fn produce(&mut self, kind: Kind, word: Word) {
         match self.following() {
             Some((Instruction::Store(_, local), after)) if !self.out.depends_on(local, kind) => {
-                self.out.emit(Word::new(op, local, b, c));
+                self.out.emit(word.with_a(local));
                 self.next = after;
             }
             _ => {
-                self.out.emit(Word::new(op, self.out.top(), b, c));
+                self.out.emit(word.with_a(self.out.top()));
                 self.out.push_present(kind);
             }
         }
@@ -93,7 +103,7 @@ impl Translator {
 
     fn unary(&mut self, op: Op, from: Kind, to: Kind) {
         let operand = self.out.pop_slot(from);
-        self.produce(to, op, operand, 0);
+        self.produce(to, Word::new(op, 0, operand, 0));
     }
 
     fn binary(&mut self, op: BinaryOp, kind: Kind) {
@@ -104,10 +114,10 @@ impl Translator {
         }
         let left = self.out.slot_of(left);
         match right.small().and_then(|number| select::binary_small(op, kind, number)) {
-            Some((op, number)) => self.produce(kind, op, left, number as u16),
+            Some((op, number)) => self.produce(kind, Word::new(op, 0, left, 0).with_c(number)),
             None => {
                 let right = self.out.slot_of(right);
-                self.produce(kind, select::binary(op, kind), left, right);
+                self.produce(kind, Word::new(select::binary(op, kind), 0, left, right));
             }
         }
     }
@@ -116,8 +126,8 @@ impl Translator {
         if let Ok(value) = i32::try_from(bits as i64) {
             return self.out.push(Operand::Constant(value), kind);
         }
-        self.produce(kind, Op::WideConstant, 0, 0);
-        self.out.emit(Word(bits));
+        self.produce(kind, Word::new(Op::WideConstant, 0, 0, 0));
+        self.out.emit(Word::from_bits(bits));
     }
 
     fn pool_constant(&mut self, index: u16) -> Result<()> {
@@ -126,7 +136,7 @@ impl Translator {
             Constant::Float(value) => self.out.push(Operand::Constant(value.to_bits() as i32), Kind::Float),
             Constant::Long(value) => self.wide_constant(Kind::Long, value as u64),
             Constant::Double(value) => self.wide_constant(Kind::Double, value.to_bits()),
-            _ => self.produce(self.pool.loadable_kind(index)?, Op::Link, 0, 0),
+            _ => self.produce(self.pool.loadable_kind(index)?, Word::new(Op::Link, 0, 0, 0)),
         }
         Ok(())
     }
@@ -168,13 +178,9 @@ impl Translator {
     }
 
     fn leave(&mut self, result: Option<Kind>) {
-        // JVMS 6.5.ireturn. What javac compiled into the class library is already in range.
-        if result == Some(Kind::Int)
-            && !self.method.class().is_from_image()
-            && let Some((op, c)) = self.method.signature().result().and_then(|result| select::narrow(result.storage()))
-        {
+        if let Some((op, c)) = self.result.and_then(select::narrow) {
             let value = self.out.pop_slot(Kind::Int);
-            self.out.emit(Word::new(op, self.out.top(), value, c));
+            self.out.emit(Word::new(op, self.out.top(), value, 0).with_c(c));
             self.out.push_present(Kind::Int);
         }
         if self.holds_locks {
@@ -184,17 +190,17 @@ impl Translator {
         self.out.emit(value.map_or(Word::new(Op::Return, 0, 0, 0), |value| Word::new(Op::ReturnValue, value, 0, 0)));
     }
 
-    fn compare(&mut self, kind: Kind, unordered: basalt_classfile::Unordered) {
+    fn compare(&mut self, kind: Kind, unordered: Unordered) {
         let (right, left) = (self.out.pop(kind), self.out.pop(kind));
         if let Some((Instruction::If(condition, target), after)) = self.following() {
             (self.out.bci, self.next) = (self.next, after);
             return self.branch(Test { kind, unordered, left, right }, condition, target);
         }
         let (left, right) = (self.out.slot_of(left), self.out.slot_of(right));
-        self.produce(Kind::Int, select::compare(kind, unordered), left, right);
+        self.produce(Kind::Int, Word::new(select::compare(kind, unordered), 0, left, right));
     }
 
-    fn instruction(&mut self, instruction: Instruction<'static>) -> Result<()> {
+    fn instruction(&mut self, instruction: Instruction<'a>) -> Result<()> {
         match instruction {
             Instruction::Nop => {}
             Instruction::Null => self.out.push(Operand::Constant(0), Kind::Reference),
@@ -211,11 +217,11 @@ impl Translator {
             }
             Instruction::Increment(local, step) => {
                 self.out.prepare_store(local, Kind::Int);
-                self.out.emit(Word::new(Op::IntAddSmall, local, local, step as u16));
+                self.increment(local, step);
             }
             Instruction::ArrayLoad(element) => {
                 let (index, array) = (self.out.pop_slot(Kind::Int), self.out.pop_slot(Kind::Reference));
-                self.produce(element.kind(), select::array_load(element), array, index);
+                self.produce(element.kind(), Word::new(select::array_load(element), 0, array, index));
             }
             Instruction::ArrayStore(element) => {
                 if element == Storage::Reference {
@@ -258,7 +264,7 @@ impl Translator {
             }
             Instruction::Switch(switch) => self.switch(switch),
             Instruction::Return(result) => self.leave(result),
-            Instruction::GetStatic(index) => self.produce(self.field_kind(index)?, Op::Link, 0, 0),
+            Instruction::GetStatic(index) => self.produce(self.field_kind(index)?, Word::new(Op::Link, 0, 0, 0)),
             Instruction::PutStatic(index) => {
                 let value = self.out.pop_slot(self.field_kind(index)?);
                 self.out.emit(Word::new(Op::Link, value, 0, 0));
@@ -269,7 +275,7 @@ impl Translator {
                 self.out.emit(Word::new(Op::Link, value, object, 0));
             }
             Instruction::Invoke(kind, index) => self.invoke(kind, index)?,
-            Instruction::New(_) => self.produce(Kind::Reference, Op::Link, 0, 0),
+            Instruction::New(_) => self.produce(Kind::Reference, Word::new(Op::Link, 0, 0, 0)),
             Instruction::NewArray(_) | Instruction::NewReferenceArray(_) => {
                 self.in_place(Op::Link, 1, Some(Kind::Reference));
             }

@@ -4,7 +4,7 @@ use std::cell::UnsafeCell;
 
 use basalt_classfile::Bci;
 
-use super::word::Word;
+use super::word::{Address, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -30,7 +30,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Translation {
-    words: Box<[UnsafeCell<Word>]>,
+    words: Box<[UnsafeCell<u64>]>,
     origins: Box<[Origin]>,
     entries: Box<[Entry]>,
 }
@@ -40,20 +40,24 @@ unsafe impl Sync for Translation {}
 
 impl Translation {
     pub fn new(words: Vec<Word>, origins: Vec<Origin>, entries: Box<[Entry]>) -> Translation {
-        Translation { words: words.into_iter().map(UnsafeCell::new).collect(), origins: origins.into(), entries }
+        Translation {
+            words: words.into_iter().map(|word| word.to_bits().into()).collect(),
+            origins: origins.into(),
+            entries,
+        }
     }
 
-    pub fn start(&self) -> *mut Word {
+    pub fn start(&self) -> Address {
         UnsafeCell::raw_get(self.words.as_ptr())
     }
 
     /// `None` if the word is not in this translation.
-    pub fn origin(&self, word: *const Word) -> Option<Origin> {
-        self.origins.get(word.addr().wrapping_sub(self.start().addr()) / size_of::<Word>()).copied()
+    pub fn origin(&self, word: Address) -> Option<Origin> {
+        self.origins.get(word.addr().wrapping_sub(self.start().addr()) / size_of::<u64>()).copied()
     }
 
     /// The first word of the block that starts at `bci`.
-    pub fn entry(&self, bci: Bci) -> *mut Word {
+    pub fn entry(&self, bci: Bci) -> Address {
         let index = self.entries.binary_search_by_key(&bci, |entry| entry.bci).expect("a reachable block starts there");
         self.words[self.entries[index].word as usize].get()
     }

@@ -2,6 +2,8 @@
 //!
 //! A word holds an [`Op`] and the 16-bit fields `a`, `b` and `c`; `b` and `c` together are the `immediate`. Unless an
 //! operation says otherwise, it computes slot `a` from slots `b` and `c`. Jumps count words from the jump itself.
+//!
+//! A field names a slot by twice its index, since LLVM selects Hexagon's scaled addressing only for scales up to four.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u16)]
@@ -46,6 +48,11 @@ pub(super) enum Op {
     Jump,
     /// Likewise, and counts a back edge.
     Loop,
+    // A `Loop` follows each of these, and stands in for it whenever it does not jump.
+    /// Adds the number `b` to slot `a`, and counts a back edge by `c`.
+    Step,
+    /// These add one to slot `a`, and count a back edge by `c` if it is then less than slot `b`, or the number `b`.
+    StepIfLess, StepIfLessSmall,
     /// Switches on `a`. A case word follows for the default, and then as many more as the immediate says.
     TableSwitch,
     LookupSwitch,
@@ -102,22 +109,49 @@ pub(super) enum Op {
     Exit,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C, align(8))]
-pub(super) struct Word(pub u64);
+/// Being two halves, a word in a variable takes two registers, and each field is one instruction away.
+#[derive(Clone, Copy)]
+pub(super) struct Word {
+    low: u32,
+    high: u32,
+}
+
+/// A word in a translation, where it is aligned so that one access reads or replaces all of it.
+pub(super) type Address = *mut u64;
 
 impl Word {
+    /// The most slots that a frame can have.
+    pub const MAX_SLOTS: u32 = 1 << 15;
+
+    /// Takes three slots.
     pub const fn new(op: Op, a: u16, b: u16, c: u16) -> Word {
-        Word::wide(op, a, b as u32 | (c as u32) << 16)
+        Word::wide(op, a, (b as u32) << 1 | (c as u32) << 17)
     }
 
     pub const fn wide(op: Op, a: u16, immediate: u32) -> Word {
-        Word(op as u64 | (a as u64) << 16 | (immediate as u64) << 32)
+        Word { low: op as u32 | (a as u32) << 17, high: immediate }
     }
 
     /// A row of a switch. Its immediate is the jump from the switch.
     pub const fn case(key: i32) -> Word {
-        Word(key as u32 as u64)
+        Word { low: key as u32, high: 0 }
+    }
+
+    #[inline(always)]
+    pub const fn from_bits(bits: u64) -> Word {
+        Word { low: bits as u32, high: (bits >> 32) as u32 }
+    }
+
+    pub const fn to_bits(self) -> u64 {
+        self.low as u64 | (self.high as u64) << 32
+    }
+
+    /// # Safety
+    /// The address is that of a word in a live translation.
+    #[inline(always)]
+    pub unsafe fn at(address: Address) -> Word {
+        // SAFETY: the caller vouches for the address.
+        Word::from_bits(unsafe { address.read() })
     }
 
     /// # Safety
@@ -125,49 +159,71 @@ impl Word {
     #[inline(always)]
     pub unsafe fn op(self) -> Op {
         // SAFETY: the constructors of an instruction put an `Op` in these bits.
-        unsafe { std::mem::transmute(self.0 as u16) }
+        unsafe { std::mem::transmute(self.low as u16) }
     }
 
-    #[inline(always)]
+    pub fn is(self, op: Op) -> bool {
+        self.low as u16 == op as u16
+    }
+
+    /// The index of the slot.
     pub fn a(self) -> usize {
-        (self.0 as u32 >> 16) as usize
+        self.raw_a() / 2
     }
 
-    #[inline(always)]
     pub fn b(self) -> usize {
-        (self.immediate() & 0xffff) as usize
+        self.raw_b() / 2
     }
 
     #[inline(always)]
-    pub fn c(self) -> usize {
-        (self.immediate() >> 16) as usize
+    pub fn raw_a(self) -> usize {
+        (self.low >> 16) as usize
+    }
+
+    #[inline(always)]
+    pub fn raw_b(self) -> usize {
+        (self.high & 0xffff) as usize
+    }
+
+    #[inline(always)]
+    pub fn raw_c(self) -> usize {
+        (self.high >> 16) as usize
     }
 
     #[inline(always)]
     pub fn signed_b(self) -> i32 {
-        self.immediate() as i16 as i32
+        self.high as i16 as i32
     }
 
     #[inline(always)]
     pub fn signed_c(self) -> i32 {
-        self.immediate() as i32 >> 16
+        self.high as i32 >> 16
     }
 
     #[inline(always)]
     pub fn immediate(self) -> u32 {
-        (self.0 >> 32) as u32
+        self.high
     }
 
     #[inline(always)]
     pub fn key(self) -> i32 {
-        self.0 as i32
+        self.low as i32
     }
 
     pub fn with_immediate(self, immediate: u32) -> Word {
-        Word(self.0 & 0xffff_ffff | u64::from(immediate) << 32)
+        Word { high: immediate, ..self }
+    }
+
+    pub fn with_a(self, slot: u16) -> Word {
+        Word { low: self.low & 0xffff | u32::from(slot) << 17, ..self }
+    }
+
+    /// These take numbers, not slots.
+    pub fn with_b(self, b: i16) -> Word {
+        self.with_immediate(self.high & !0xffff | u32::from(b as u16))
     }
 
     pub fn with_c(self, c: i16) -> Word {
-        Word(self.0 & 0xffff_ffff_ffff | u64::from(c as u16) << 48)
+        self.with_immediate(self.high & 0xffff | u32::from(c as u16) << 16)
     }
 }

@@ -43,7 +43,7 @@ impl Test {
     }
 }
 
-impl Translator {
+impl Translator<'_> {
     pub(super) fn find_blocks(&mut self, one_per_bytecode: bool) -> Result<()> {
         let mut starts = vec![0];
         starts.extend(self.code.handlers().map(|handler| handler.target));
@@ -74,7 +74,7 @@ impl Translator {
     }
 
     pub(super) fn emit_blocks(&mut self) -> Result<()> {
-        if self.method.access().is_synchronized() {
+        if self.is_synchronized {
             self.out.emit(Word::new(Op::LockMethod, 0, 0, 0));
         }
         let mut seen_fixups = 0;
@@ -165,6 +165,28 @@ impl Translator {
         self.jump(target);
     }
 
+    /// Fuses an increment with a jump back that follows it, and if it can with the test at the top of the loop.
+    pub(super) fn increment(&mut self, local: u16, step: i16) {
+        let plain = Word::new(Op::IntAddSmall, local, local, 0).with_c(step);
+        let header = match self.following() {
+            Some((Instruction::Goto(target), _)) if self.goes_back(target) && self.out.depth() == 0 => {
+                let block = self.reach(target, 0);
+                self.blocks[block].first_word.filter(|&first| (first as usize) < self.out.words.len())
+            }
+            _ => None,
+        };
+        let distance = header.and_then(|header| i16::try_from(i64::from(header) - self.out.words.len() as i64).ok());
+        let Some((header, distance)) = header.zip(distance) else { return self.out.emit(plain) };
+        let (test, counter) = (self.out.words[header as usize], usize::from(local));
+        self.out.emit(if step == 1 && test.is(Op::IfLessOrEqual) && test.b() == counter && test.a() != counter {
+            Word::new(Op::StepIfLess, local, test.a() as u16, 0).with_c(distance + 1)
+        } else if step == 1 && test.is(Op::IfGreaterOrEqualSmall) && test.a() == counter {
+            Word::new(Op::StepIfLessSmall, local, 0, 0).with_b(test.signed_b() as i16).with_c(distance + 1)
+        } else {
+            Word::new(Op::Step, local, 0, 0).with_b(step).with_c(distance)
+        });
+    }
+
     fn count(&mut self, counter: usize) {
         if let Some(profile) = self.profile {
             self.out.emit(Word::wide(Op::Count, 0, profile.address(self.out.bci, counter)));
@@ -175,7 +197,7 @@ impl Translator {
         let left = self.out.slot_of(test.left);
         let word = match test.right.small() {
             Some(number) if test.kind == Kind::Int => {
-                Word::new(select::branch_small(condition), left, number as u16, 0)
+                Word::new(select::branch_small(condition), left, 0, 0).with_b(number)
             }
             _ => match (select::branch(condition, test.kind, test.unordered), self.out.slot_of(test.right)) {
                 ((op, false), right) => Word::new(op, left, right, 0),

@@ -62,7 +62,7 @@ pub(super) fn convert(from: Kind, to: Kind) -> Op {
 }
 
 /// The operation, and its `c` field, that cuts an `int` down to `storage`, if that is narrower.
-pub(super) fn narrow(storage: Storage) -> Option<(Op, u16)> {
+pub(super) fn narrow(storage: Storage) -> Option<(Op, i16)> {
     match storage {
         Storage::Boolean => Some((IntAndSmall, 1)),
         Storage::Byte => Some((IntToByte, 0)),
