@@ -40,6 +40,7 @@ pub const PASSES: &[Pass] = &[
     Pass::on_loops("vectorize", loops::vectorize),
     Pass::on_loops("polls", loops::remove_polls),
     Pass::on_loops("promote", loops::promote_stores),
+    Pass::on_loops("reuse", loops::reuse_elements),
     Pass::on_loops("unroll", loops::unroll),
     Pass::on_loops("pointers", loops::reduce_strength),
     Pass::on_loops("hoist", loops::hoist), // Takes what the passes above put ahead of inner loops out of outer ones.

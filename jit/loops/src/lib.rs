@@ -16,6 +16,7 @@ mod pointers;
 mod polls;
 mod predicate;
 mod promote;
+mod reuse;
 mod rotate;
 mod specialize;
 mod streams;
@@ -35,6 +36,8 @@ pub use vector::vectorize;
 pub use polls::remove_polls;
 
 pub use promote::promote_stores;
+
+pub use reuse::reuse_elements;
 
 pub use unroll::unroll;
 

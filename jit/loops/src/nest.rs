@@ -142,6 +142,15 @@ impl Nest<'_> {
         self.body(shape).map(|value| self.graph[value].op).any(|op| op != Op::Poll && op.can_collect())
     }
 
+    /// Whether the loop is one block of scalar arithmetic, loads and stores, with no poll or guard.
+    pub fn is_plain_block(&self, shape: &Shape) -> bool {
+        let is_plain = |node: &Node| match node.op {
+            Op::Vector(..) | Op::VectorLoad(_) | Op::VectorStore(_) | Op::Leaf(_) => false,
+            op => node.state.is_none() && !matches!(op.effect(), Effect::Barrier | Effect::Stays),
+        };
+        shape.header == shape.latch && self.body(shape).all(|value| is_plain(&self.graph[value]))
+    }
+
     /// Whether the loop runs often enough to be worth more code.
     pub fn is_hot(&self, shape: &Shape) -> bool {
         self.frequencies[shape.header] >= 1.0 && shape.trips >= 2.0

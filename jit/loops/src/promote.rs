@@ -3,18 +3,11 @@
 //! The loop must be one block without any state, so that nothing can see memory while it is stale.
 
 use crate::nest::{Nest, Shape, with_loops};
-use basalt_graph::{Access, Context, Effect, Graph, Op, Place, Value};
+use basalt_graph::{Access, Context, Graph, Op, Place, Value};
 
 pub fn promote_stores(graph: &mut Graph, _: &mut Context<'_>) {
     with_loops(graph, |nest, shapes| {
-        for shape in shapes.iter().filter(|shape| shape.header == shape.latch) {
-            let is_unseen = |value: Value| {
-                let node = &nest.graph[value];
-                node.state.is_none() && !matches!(node.op.effect(), Effect::Barrier | Effect::Stays)
-            };
-            if shape.exits.len() != 1 || !nest.body(shape).all(is_unseen) {
-                continue;
-            }
+        for shape in &shapes {
             while let Some((store, access)) = find_promotable(nest, shape) {
                 promote(nest, shape, store, access);
             }
@@ -28,7 +21,7 @@ fn address(graph: &Graph, value: Value) -> &[Value] {
     &node.args[..node.args.len() - usize::from(matches!(node.op, Op::Store(_)))]
 }
 
-fn may_touch(op: Op, place: Place) -> bool {
+pub fn may_touch(op: Op, place: Place) -> bool {
     let (Op::Load(access) | Op::Store(access)) = op else { return false };
     match (access.place, place) {
         (Place::Stream(_, a), Place::Stream(_, b)) => a == b,
@@ -37,7 +30,8 @@ fn may_touch(op: Op, place: Place) -> bool {
 }
 
 fn find_promotable(nest: &Nest<'_>, shape: &Shape) -> Option<(Value, Access)> {
-    nest.body(shape).find_map(|value| promotable(nest, shape, value))
+    let is_plain = nest.is_plain_block(shape) && shape.exits.len() == 1;
+    is_plain.then(|| nest.body(shape).find_map(|value| promotable(nest, shape, value)))?
 }
 
 fn promotable(nest: &Nest<'_>, shape: &Shape, store: Value) -> Option<(Value, Access)> {

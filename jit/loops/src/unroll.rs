@@ -4,8 +4,8 @@ use crate::copy::Renaming;
 use crate::count::{Test, TripCount};
 use crate::entry::Entry;
 use crate::induction::Induction;
-use crate::nest::{BACK, ENTRY, Nest, Shape, with_loops};
-use basalt_graph::{Condition, Context, Effect, Graph, Op, Type, Value};
+use crate::nest::{BACK, ENTRY, Nest, Shape, repeat_probability, with_loops};
+use basalt_graph::{Condition, Context, Graph, Op, Value};
 
 /// The most nodes that a loop may turn into when it is unrolled wholly.
 const MAX_FULL_SIZE: usize = 128;
@@ -74,19 +74,10 @@ pub fn unroll(graph: &mut Graph, _: &mut Context<'_>) {
 
 /// A power of two.
 fn unroll_factor(nest: &Nest<'_>, shape: &Shape) -> usize {
-    let Some(counter) = nest.counter(shape).filter(|_| shape.header == shape.latch && nest.is_hot(shape)) else {
-        return 1;
-    };
     let graph = &*nest.graph;
-    let is_plain = |value: Value| {
-        graph[value].state.is_none() && !matches!(graph[value].op, Op::Leaf(_) | Op::Div | Op::Rem | Op::Sqrt)
-    };
-    let is_scalar =
-        |value: Value| graph[value].ty.kind().is_some() || matches!(graph[value].ty, Type::Void | Type::Bool);
-    if !nest.body(shape).all(|value| is_plain(value) && is_scalar(value) && graph[value].op.effect() != Effect::Barrier)
-    {
-        return 1;
-    }
+    let is_slow = |value: Value| matches!(graph[value].op, Op::Div | Op::Rem | Op::Sqrt);
+    let is_candidate = nest.is_plain_block(shape) && nest.is_hot(shape) && !nest.body(shape).any(is_slow);
+    let Some(counter) = nest.counter(shape).filter(|_| is_candidate) else { return 1 };
     let back = nest.inputs(shape, BACK);
     let rotates = back.iter().any(|next| graph[shape.header].phis.contains(next));
     // The counter, its test and the branch cost nothing in a hardware loop.
@@ -134,7 +125,7 @@ fn unroll_loop(nest: &mut Nest<'_>, shape: &mut Shape, factor: usize) {
     nest.add_inputs(&merged, &inputs);
     nest.enter_from(shape, remainder, &merged);
     nest.graph[counter].args[ENTRY] = rest;
-    let repeats = crate::nest::repeat_probability(factor as f32 / 2.0);
+    let repeats = repeat_probability(factor as f32 / 2.0);
     nest.graph[header].successors[0].probability = repeats;
     nest.graph[header].successors[1].probability = 1.0 - repeats;
 }

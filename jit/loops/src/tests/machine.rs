@@ -1,4 +1,4 @@
-//! Runs a scalar graph. It panics at an access outside an array, and at a stream that breaks its promise.
+//! Runs a scalar graph. It panics at a store outside an array or a load far outside, and at a stream that breaks its promise.
 
 use basalt_graph::{Block, Cfg, Graph, Op, Place, Stream, Table, Value};
 use basalt_layout::object::ELEMENTS_OFFSET;
@@ -7,6 +7,10 @@ use rustc_hash::FxHashMap;
 
 /// The arrays lie this far apart, after null.
 const SPACING: i32 = 1 << 28;
+
+/// How many elements around an array can be read, and what they hold.
+const MARGIN: i32 = 16;
+const GARBAGE: i32 = 0x5eed_f00d;
 
 #[derive(Clone, Debug)]
 pub struct Input {
@@ -51,7 +55,9 @@ pub fn run(graph: &Graph, input: &Input, mut steps: usize) -> Run {
     let (cfg, parameters, mut block) = (Cfg::new(graph), [a, b, input.numbers[0], input.numbers[1]], Graph::ENTRY);
     while steps > 0 {
         steps -= 1;
-        if let Err(end) = graph[block].nodes.iter().chain([&graph[block].exit]).try_for_each(|&it| machine.step(it, &parameters)) {
+        if let Err(end) =
+            graph[block].nodes.iter().chain([&graph[block].exit]).try_for_each(|&it| machine.step(it, &parameters))
+        {
             machine.run.end = end;
             break;
         }
@@ -84,16 +90,22 @@ impl Machine<'_> {
         self.values[value] = bits;
     }
 
-    fn element(&mut self, address: i32, place: Place, writes: bool) -> &mut i32 {
+    fn element(&mut self, address: i32, place: Place, writes: bool) -> Option<&mut i32> {
         if let Place::Stream(_, stream) = place {
             let earlier = self.touches.entry(address).or_default();
             for &(other, iteration, _) in earlier.iter().filter(|touch| writes || touch.2) {
-                assert!(other == stream && (stream.carried || iteration == self.iteration), "{stream:?} meets {other:?}");
+                assert!(
+                    other == stream && (stream.carried || iteration == self.iteration),
+                    "{stream:?} meets {other:?}"
+                );
             }
             earlier.retain(|touch| (touch.0, touch.2) != (stream, writes));
             earlier.push((stream, self.iteration, writes));
         }
-        &mut self.run.memory[(address / SPACING - 1) as usize][(address % SPACING - ELEMENTS_OFFSET as i32) as usize / 4]
+        let array = &mut self.run.memory[((address + SPACING / 2) / SPACING - 1) as usize];
+        let index = ((address + SPACING / 2) % SPACING - SPACING / 2 - ELEMENTS_OFFSET as i32) / 4;
+        assert!((-MARGIN..array.len() as i32 + MARGIN).contains(&index), "element {index} cannot be read");
+        array.get_mut(index as usize)
     }
 
     fn step(&mut self, value: Value, parameters: &[i32]) -> Result<(), End> {
@@ -113,9 +125,11 @@ impl Machine<'_> {
             (Op::Return, &[result]) => return Err(End::Returned(result)),
             (Op::Parameter(index), _) => parameters[usize::from(index)],
             (Op::Length, &[array]) => self.run.memory[(array / SPACING - 1) as usize].len() as i32,
-            (Op::Load(access), parts) => *self.element(address(access, parts), access.place, false),
+            (Op::Load(access), parts) => {
+                self.element(address(access, parts), access.place, false).map_or(GARBAGE, |it| *it)
+            }
             (Op::Store(access), &[ref parts @ .., stored]) => {
-                *self.element(address(access, parts), access.place, true) = stored;
+                *self.element(address(access, parts), access.place, true).expect("a store stays inside") = stored;
                 0
             }
             (Op::CountDown, &[count]) => {

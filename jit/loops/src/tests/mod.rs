@@ -19,7 +19,7 @@ const STEPS: usize = 2_000_000;
 type Pass = fn(&mut Graph, &mut Context<'_>);
 
 fn optimize(original: &Graph, traps: &Traps, use_hvx: bool) -> Graph {
-    let passes: [Pass; 11] = [
+    let passes: [Pass; 12] = [
         |_, _| {},
         crate::rotate,
         crate::hoist,
@@ -28,6 +28,7 @@ fn optimize(original: &Graph, traps: &Traps, use_hvx: bool) -> Graph {
         crate::vectorize,
         crate::remove_polls,
         crate::promote_stores,
+        crate::reuse_elements,
         crate::unroll,
         crate::reduce_strength,
         crate::hoist,
@@ -124,7 +125,9 @@ fn a_long_loop_is_cut_into_strips() {
 fn trip_counts_are_exact_up_to_the_ends_of_int() {
     for (condition, step) in [(Lt, 1), (Le, 1), (Lt, 3), (Le, 4), (Gt, -1), (Ge, -2), (Gt, -7), (Ne, 1), (Ne, -1)] {
         let graph = Program::build(|p| {
-            p.count(0, (p.numbers[0], condition, p.numbers[1], step), |p, i| p.variables[1] = p.op(Op::Xor, p.variables[1], i))
+            p.count(0, (p.numbers[0], condition, p.numbers[1], step), |p, i| {
+                p.variables[1] = p.op(Op::Xor, p.variables[1], i)
+            })
         });
         let mut ended = 0;
         for base in [0, i32::MAX - 9, i32::MIN + 9] {
@@ -185,6 +188,19 @@ fn a_store_to_one_element_moves_after_the_loop() {
 }
 
 #[test]
+fn a_recurrence_through_memory_stays_in_registers() {
+    let graph = Program::build(|p| {
+        p.each(|p, i| {
+            let [next, target] = [1, 2].map(|ahead| p.with(Op::Add, i, ahead));
+            let (older, newer) = (p.load(0, i), p.load(0, next));
+            let sum = p.op(Op::Add, older, newer);
+            p.store(0, target, sum);
+        })
+    });
+    assert_eq!(count(&outcome(&graph, &input(100, [0, 97])).0, "load"), 2);
+}
+
+#[test]
 fn a_short_constant_loop_disappears() {
     let graph = Program::build(|p| {
         let (zero, four) = (p.int(0), p.int(4));
@@ -224,7 +240,10 @@ fn only_loops_without_a_near_dependence_are_vectorized() {
             })
         })
     };
-    assert_eq!([1, -1, -31, -32].map(|distance| vector_ops(&copy_from(distance)).is_empty()), [false, true, true, false]);
+    assert_eq!(
+        [1, -1, -31, -32].map(|distance| vector_ops(&copy_from(distance)).is_empty()),
+        [false, true, true, false]
+    );
 }
 
 #[test]
