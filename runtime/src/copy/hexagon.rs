@@ -80,7 +80,7 @@ impl<const DOWN: bool> Cursor<DOWN> {
         macro_rules! splice {
             ($splice:literal) => {
                 asm!(
-                    "{{ r7:6 = memd({source}++#{step}); p0 = {shift} }}",
+                    "{{ r7:6 = memd({source}++#{step}); p3:0 = {shift} }}",
                     "{{ r9:8 = memd({source}++#{step}); loop0(2f, {rest}) }}",
                     concat!("{{ ", $splice, "; r7:6 = combine(r9, r8); r9:8 = memd({source}++#{step}) }}"),
                     concat!("2: {{ ", $splice, "; r7:6 = combine(r9, r8); r9:8 = memd({source}++#{step})"),
@@ -89,7 +89,8 @@ impl<const DOWN: bool> Cursor<DOWN> {
                     "memd({target}+#0) = r11:10",
                     rest = in(reg) count - 2, shift = in(reg) shift, step = const Self::SIGN * 8,
                     source = inout(reg) first_load => _, target = inout(reg) target => _,
-                    out("r6") _, out("r7") _, out("r8") _, out("r9") _, out("r10") _, out("r11") _, out("p0") _,
+                    out("r6") _, out("r7") _, out("r8") _, out("r9") _, out("r10") _, out("r11") _,
+                    out("p0") _, out("p1") _, out("p2") _, out("p3") _,
                     options(nostack),
                 )
             };
