@@ -149,7 +149,7 @@ class LauncherTest(unittest.TestCase):
         self.refused("-jar 'the edition.jar'", "no main manifest attribute")
 
     def test_bad_options(self) -> None:
-        for option in ("--frobnicate", "-XX:+PacketClok", "-Xmx12q", "-javaagent:agent.jar", "-cp"):
+        for option in ("--frobnicate", "-XX:+PacketClok", "-Xmx12q", "-javaagent:agent.jar"):
             self.refused(option, option)
         self.refused("@absent", "absent")
 

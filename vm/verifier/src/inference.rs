@@ -127,7 +127,7 @@ impl Inference<'_, '_, '_, '_> {
         Ok(())
     }
 
-    /// An uninitialized object does not survive `jsr` or `ret`, since copies of it may be out of the analysis' sight.
+    /// No uninitialized object may enter or leave a subroutine, where some copies of it would be out of sight.
     fn forget_uninitialized(&mut self) {
         self.rules.frame.replace(Type::is_uninitialized, Type::Top);
     }
@@ -155,7 +155,6 @@ impl Inference<'_, '_, '_, '_> {
 
         for caller in self.callers[&entry].clone() {
             let mut state = self.states[&caller].clone();
-            state.frame.replace(Type::is_uninitialized, Type::Top);
             state.frame = Frame { locals: state.frame.locals, ..self.rules.frame.clone() };
             for &slot in &written {
                 state.frame.set_local(slot, self.rules.frame.local(slot));

@@ -198,13 +198,16 @@ impl<'a, 'h> Types<'a, 'h> {
             _ if left == right => left,
             (Type::Null, object @ Type::Object(_)) | (object @ Type::Object(_), Type::Null) => object,
             (Type::OBJECT, Type::Object(_)) | (Type::Object(_), Type::OBJECT) => Type::OBJECT,
-            (Type::Object(_), Type::Object(_)) if self.is_array(left) || self.is_array(right) => {
-                match (self.component(left), self.component(right)) {
+            (Type::Object(left_name), Type::Object(right_name)) => match (self.is_array(left), self.is_array(right)) {
+                (true, true) => match (self.component(left), self.component(right)) {
                     (Some(left), Some(right)) => self.merge(left, right).map(|component| self.array_of(component))?,
                     _ => Type::OBJECT,
-                }
-            }
-            (Type::Object(left), Type::Object(right)) => self.common_superclass(left, right)?,
+                },
+                // The class has to exist, as it has to on HotSpot.
+                (true, false) => self.load(right_name).map(|_| Type::OBJECT)?,
+                (false, true) => self.load(left_name).map(|_| Type::OBJECT)?,
+                (false, false) => self.common_superclass(left_name, right_name)?,
+            },
             _ => Type::Top,
         })
     }
