@@ -177,7 +177,7 @@ impl Expander<'_> {
         let mut zapped = Registers::NONE;
         for number in (0..32).filter(|&it| dead >> it & 1 != 0 && !read.meets(Registers::general(it))) {
             self.ops.push(op(Opcode::MoveImm, &[number.into(), POISON]));
-            zapped = zapped | Registers::general(number);
+            zapped |= Registers::general(number);
         }
         zapped
     }

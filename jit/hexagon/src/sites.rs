@@ -8,10 +8,18 @@ use basalt_lir::{self as lir, Part, Place};
 /// What selection knows about a site.
 pub struct Origin {
     pub state: Option<State>,
-    /// The value of the graph that each of the site's first variables holds, and in which part.
-    pub values: Vec<(Value, Part)>,
+    /// What each of the site's first variables is for.
+    pub values: Vec<Holding>,
     pub trap: Option<Trap>,
     pub on_exception: OnException,
+}
+
+/// A value of the graph is this part of a variable, plus a constant.
+#[derive(Clone, Copy)]
+pub struct Holding {
+    pub value: Value,
+    pub part: Part,
+    pub addend: i32,
 }
 
 pub struct Describer<'a> {
@@ -19,17 +27,17 @@ pub struct Describer<'a> {
     /// Where the spill area starts, from the frame pointer.
     spill_offset: i32,
     /// Holds the values of the site being described.
-    locations: Table<Value, Location>,
+    locations: Table<Value, (Location, i32)>,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(graph: &'a Graph, spill_offset: i32) -> Self {
-        Describer { graph, spill_offset, locations: Table::filled(graph.nodes.len(), Location::Register(0)) }
+        Describer { graph, spill_offset, locations: Table::filled(graph.nodes.len(), (Location::Register(0), 0)) }
     }
 
     pub fn describe(&mut self, allocated: &lir::Site, origin: &Origin, offset: u32, landing: Option<u32>) -> Site {
-        for (&(value, part), &place) in origin.values.iter().zip(&allocated.places) {
-            self.locations[value] = self.location(place, (part == Part::High).into());
+        for (&Holding { value, part, addend }, &place) in origin.values.iter().zip(&allocated.places) {
+            self.locations[value] = (self.location(place, (part == Part::High).into()), addend);
         }
         let innermost = origin.state.map(|state| &self.graph[state]);
         let objects = innermost.map_or(&[][..], |frame| &frame.objects);
@@ -94,7 +102,10 @@ impl<'a> Describer<'a> {
                 let index = objects.iter().position(|it| it.object == value);
                 site::Value::Virtual(index.expect("a state lists the virtual objects that it reaches") as u16)
             }
-            _ => site::Value::At(kind(), self.locations[value]),
+            _ => match self.locations[value] {
+                (location, 0) => site::Value::At(kind(), location),
+                (location, addend) => site::Value::Sum(location, addend),
+            },
         }
     }
 }

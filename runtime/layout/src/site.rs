@@ -66,6 +66,8 @@ pub enum Value {
     Constant(Kind, u64),
     Object(ObjectId),
     At(Kind, Location),
+    /// The `int` at a location, plus a constant.
+    Sum(Location, i32),
     Virtual(u16),
 }
 

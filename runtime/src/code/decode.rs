@@ -1,6 +1,6 @@
 //! Reads the sites that [`encode`](super::encode) packed, no further than each use needs.
 
-use super::encode::{CONSTANT_TAG, KINDS, OBJECT_TAG, RESUMES, TAG_BITS, VIRTUAL_TAG};
+use super::encode::{CONSTANT_TAG, KINDS, OBJECT_TAG, RESUMES, SUM_PAYLOAD, TAG_BITS, VIRTUAL_TAG};
 use basalt_layout::site::{
     Derived, JavaFrame, Location, Lock, OnException, Reason, Shape, Site, Trap, Value, VirtualField, VirtualObject,
 };
@@ -86,6 +86,10 @@ impl<'t> Reader<'t> {
             (VIRTUAL_TAG, 0) => Value::Dead,
             (VIRTUAL_TAG, payload) => Value::Virtual((payload - 1) as u16),
             (OBJECT_TAG, payload) => Value::Object(ObjectId(self.table.ids[payload as usize])),
+            (CONSTANT_TAG, SUM_PAYLOAD) => {
+                let (place, folded) = (location(self.number()), self.number());
+                Value::Sum(place, (folded >> 1) as i32 ^ -(folded as i32 & 1))
+            }
             (CONSTANT_TAG, payload) => {
                 let (low, high) = (self.number(), if payload & 1 == 0 { 0 } else { self.number() });
                 Value::Constant(KINDS[payload as usize >> 1], u64::from(high) << 32 | u64::from(low))
@@ -197,6 +201,8 @@ mod tests {
             Value::At(Kind::Double, Location::Frame(-15_000)),
             Value::Dead,
             Value::At(Kind::Int, Location::Frame(16)),
+            Value::Sum(Location::Register(3), -2),
+            Value::Sum(Location::Frame(-8), i32::MIN),
             Value::Constant(Kind::Long, 0xdead_beef_0000_0001),
             Value::Object(ObjectId(0x8000_0010)),
             Value::Dead,

@@ -15,6 +15,8 @@ pub(super) const RESUMES: [Resume; 3] = [Resume::At, Resume::After, Resume::Reth
 /// The low bits of a value are one of these, or the kind of a value in a location.
 pub(super) const TAG_BITS: u32 = 3;
 pub(super) const CONSTANT_TAG: u32 = 5;
+/// Under `CONSTANT_TAG`, the first payload that no constant uses.
+pub(super) const SUM_PAYLOAD: u32 = 2 * KINDS.len() as u32;
 pub(super) const OBJECT_TAG: u32 = 6;
 /// With zero above it this is `Dead`.
 pub(super) const VIRTUAL_TAG: u32 = 7;
@@ -71,11 +73,16 @@ impl Encoder {
             Value::Dead => (VIRTUAL_TAG, 0),
             Value::Virtual(index) => (VIRTUAL_TAG, u32::from(index) + 1),
             Value::At(kind, location) => (kind as u32, location_number(location)),
+            Value::Sum(..) => (CONSTANT_TAG, SUM_PAYLOAD),
             Value::Object(object) => (OBJECT_TAG, self.id_index(object.0)),
             Value::Constant(kind, bits) => (CONSTANT_TAG, (kind as u32) << 1 | u32::from(bits >> 32 != 0)),
         };
         self.number(payload << TAG_BITS | tag);
-        if let Value::Constant(_, bits) = *value {
+        if let Value::Sum(location, addend) = *value {
+            self.number(location_number(location));
+            // Small addends of either sign take one byte.
+            self.number((addend << 1 ^ addend >> 31) as u32);
+        } else if let Value::Constant(_, bits) = *value {
             self.number(bits as u32);
             if bits >> 32 != 0 {
                 self.number((bits >> 32) as u32);

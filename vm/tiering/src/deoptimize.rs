@@ -65,6 +65,9 @@ impl Snapshot {
                 // SAFETY: the site lists the location as a reference, so the collector has kept it current.
                 Value::At(Kind::Reference, place) => object(unsafe { thread.reference(frame.read(place, 1) as u32) }),
                 Value::At(kind, place) => Slot::Bits(frame.read(place, kind.words())),
+                Value::Sum(place, addend) => {
+                    Slot::Bits((frame.read(place, 1) as u32).wrapping_add_signed(addend).into())
+                }
             });
         }
         Snapshot { site, slots, objects: Vec::new() }

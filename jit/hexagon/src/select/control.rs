@@ -2,8 +2,9 @@
 
 use super::Selector;
 use super::condition::Test;
+use super::uses::as_offset;
 use crate::operation::Instruction;
-use crate::sites::Origin;
+use crate::sites::{Holding, Origin};
 use basalt_graph::{self as graph, Op, Type, Value};
 use basalt_layout::foreign::ExitCall;
 use basalt_layout::site::{OnException, Trap};
@@ -111,16 +112,35 @@ impl Selector<'_> {
         });
     }
 
+    /// What to keep for the state of `node`, and the constant to add to that to get `value`.
+    fn cheapest_source(&self, mut value: Value, node: Value) -> (Value, i32) {
+        let mut addend = 0i32;
+        while let Some((base, offset)) = as_offset(self.graph, value).filter(|_| self.values[value].is_implied) {
+            (value, addend) = (base, addend.wrapping_add(offset));
+        }
+        // Once a counter has been stepped, keeping its old value would cost a register and a move.
+        let (facts, position) = (&self.values[value], self.values[node].position);
+        if self.graph[value].ty == Type::Int
+            && let Some(step) = self.values.get(facts.step)
+            && self.values[facts.last_user].position < position
+            && step.block.is_some_and(|block| self.cfg.dominates(block, self.block))
+            && let Some((_, offset)) = as_offset(self.graph, facts.step)
+        {
+            return (facts.step, addend.wrapping_sub(offset));
+        }
+        (value, addend)
+    }
+
     /// A site for the state of a node, if it has one.
     pub fn site(&mut self, node: Value, trap: Option<Trap>, on_exception: OnException) -> SiteId {
         let origin = self.output.origins.len() as u32;
         let (mut values, mut variables) = (Vec::new(), Vec::new());
         for value in self.graph.state_uses(node) {
-            if let Some(operand) = self.values[value].operand
-                && std::mem::replace(&mut self.listed_in[value], origin) != origin
-            {
+            if self.values[value].operand.is_some() && std::mem::replace(&mut self.listed_in[value], origin) != origin {
+                let (source, addend) = self.cheapest_source(value, node);
+                let operand = self.operand(source);
                 let operand = if operand.is_variable() { operand } else { self.copy(operand).into() };
-                values.push((value, operand.part));
+                values.push(Holding { value, part: operand.part, addend });
                 variables.push(operand.variable);
             }
         }

@@ -3,6 +3,7 @@
 use super::Selector;
 use super::condition::Test;
 use super::sharing::{FIRST_PLACE_ALIAS, Key};
+use super::uses::as_offset;
 use crate::operation::Input;
 use basalt_graph::{Access, Op, Place, Type, Value};
 use basalt_isa::Kind;
@@ -89,15 +90,9 @@ impl Selector<'_> {
         }
     }
 
-    /// The other argument of a sum with a constant, and the constant.
-    fn as_offset(&self, value: Value) -> Option<(Value, i32)> {
-        let node = Some(&self.graph[value]).filter(|it| it.op == Op::Add)?;
-        Some((node.args[0], self.int_constant(node.args[1])?))
-    }
-
     /// The address `base + (index << scale) + offset`. No mode adds all three.
     pub fn address(&mut self, mut base: Value, mut index: Option<Value>, scale: u8, mut offset: i32) -> Address {
-        if let Some((pointer, addend)) = self.as_offset(base).filter(|_| self.foldable(base).is_some()) {
+        if let Some((pointer, addend)) = as_offset(self.graph, base).filter(|_| self.foldable(base).is_some()) {
             (base, offset) = (pointer, offset.wrapping_add(addend));
         }
         if let Some(constant) = index.and_then(|it| self.int_constant(it)) {
@@ -108,7 +103,7 @@ impl Selector<'_> {
             (Some(address), None) => Address::Absolute(address.wrapping_add(offset)),
             (Some(address), Some(index)) => Address::Table(self.operand(index), shift, address.wrapping_add(offset)),
             (None, None) => Address::Offset(self.operand(base), offset),
-            (None, Some(index)) => match self.as_offset(index).filter(|_| self.foldable(index).is_some()) {
+            (None, Some(index)) => match as_offset(self.graph, index).filter(|_| self.foldable(index).is_some()) {
                 Some((index, addend)) => {
                     Address::Offset(self.scaled(base, index, scale), offset.wrapping_add(addend << scale))
                 }
@@ -181,7 +176,7 @@ impl Selector<'_> {
             && pointer.last_user == access
             && pointer.operand == Some(base)
             && self.values.get(pointer.step).is_some_and(|it| it.block == Some(self.block))
-            && let Some((_, step)) = self.as_offset(pointer.step)
+            && let Some((_, step)) = as_offset(self.graph, pointer.step)
             && opcode.operands().iter().any(|it| matches!(it.kind, Kind::Immediate(range) if range.fits(step)))
         {
             return Address::Stepping(base, step, pointer.step);

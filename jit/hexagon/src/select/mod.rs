@@ -25,6 +25,7 @@ mod runtime;
 mod sharing;
 mod sweep;
 mod switch;
+mod uses;
 mod vector;
 
 pub use sweep::remove_unused;
@@ -61,24 +62,12 @@ struct Span {
     epoch: u32,
 }
 
-#[derive(Clone, Copy)]
-struct Facts {
-    block: Option<Block>,
-    /// Saturates. A frame state counts as several uses.
-    use_count: u8,
-    /// Set once the node is selected.
-    operand: Option<Operand>,
-    /// For a pointer, the sum that steps it by a constant, and its last other user.
-    step: Value,
-    last_user: Value,
-}
-
 struct Selector<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
     options: &'a Options,
     frequencies: Table<Block, f32>,
-    values: Table<Value, Facts>,
+    values: Table<Value, uses::Facts>,
     spans: Table<Block, Span>,
     output: Selection,
     /// The block being selected, and the LIR block being filled.
@@ -103,7 +92,7 @@ pub fn select(graph: &Graph, options: &Options) -> Result<Selection, Bailout> {
         options,
         sharing: sharing::Sharing::new(graph, &cfg, &frequencies),
         frequencies,
-        values: count_uses(graph, &cfg),
+        values: uses::gather(graph, &cfg),
         spans: Table::filled(graph.blocks.len(), Span { first: entry, last: entry, epoch: 0 }),
         output: Selection::default(),
         block: Graph::ENTRY,
@@ -120,32 +109,6 @@ pub fn select(graph: &Graph, options: &Options) -> Result<Selection, Bailout> {
     }
     sweep::remove_unused(&mut selector.output.function);
     Ok(selector.output)
-}
-
-fn count_uses(graph: &Graph, cfg: &Cfg) -> Table<Value, Facts> {
-    let mut values = Table::filled(
-        graph.nodes.len(),
-        Facts { block: None, use_count: 0, operand: None, step: Value::DEAD, last_user: Value::DEAD },
-    );
-    let mut is_counted = Table::filled(graph.states.len(), false);
-    for &block in &cfg.order {
-        for value in graph[block].values() {
-            values[value].block = Some(block);
-            let node = &graph[value];
-            let is_step = node.ty == Type::Address && node.op == Op::Add && graph.as_constant(node.args[1]).is_some();
-            for &argument in &node.args {
-                let facts = &mut values[argument];
-                facts.use_count = facts.use_count.saturating_add(1);
-                *(if is_step { &mut facts.step } else { &mut facts.last_user }) = value;
-            }
-            let mut next = graph[value].state;
-            while let Some(state) = next.filter(|&state| !std::mem::replace(&mut is_counted[state], true)) {
-                graph[state].uses().for_each(|used| values[used].use_count = values[used].use_count.saturating_add(2));
-                next = graph[state].caller;
-            }
-        }
-    }
-    values
 }
 
 fn class_of(ty: Type) -> Class {
