@@ -357,6 +357,11 @@ impl Class {
         // SAFETY: the arena runs no destructors, so this is the only time. The arena outlasts the clone.
         unsafe {
             let _arena = self.arena.clone();
+            self.resolutions
+                .intrinsics
+                .lock()
+                .drain(..)
+                .for_each(|method| std::ptr::from_ref(method).cast_mut().drop_in_place());
             std::ptr::from_ref(self.methods).cast_mut().drop_in_place();
             std::ptr::from_ref(self).cast_mut().drop_in_place();
         }

@@ -24,7 +24,7 @@ pub(crate) struct Resolutions {
     /// The linkage errors that later attempts have to repeat.
     failures: Mutex<FxHashMap<u16, Root>>,
     /// In `MethodHandle`: the instances of `invokeBasic` and the `linkTo` methods.
-    intrinsics: Mutex<Vec<MethodRef>>,
+    pub intrinsics: Mutex<Vec<MethodRef>>,
 }
 
 pub(crate) fn address_of<T>(metadata: &T) -> u32 {
@@ -82,9 +82,6 @@ impl Thread {
         }
         self.scope(|thread| {
             resolve(thread).or_else(|error| {
-                if thread.vm().reserves.get().is_none() {
-                    return Err(error);
-                }
                 let thrown = thread.catch_instance_of(error, exception::LINKAGE)?;
                 let root = holder.arena().new_root(thread, Some(thread.get(thrown)))?;
                 Err(repeat(thread, *failures.lock().entry(key).or_insert(root)))

@@ -1,5 +1,7 @@
 //! A thread that is attached to a VM. It dereferences to the runtime's thread, for handles, allocation and locks.
 
+use std::alloc::{Layout, handle_alloc_error};
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -22,8 +24,14 @@ pub struct Thread {
 impl Thread {
     /// Attaches the calling thread, which has `stack_bytes` of native stack left. It has no `java.lang.Thread` yet.
     pub fn attach(vm: &Arc<Vm>, stack_bytes: usize) -> Box<Thread> {
+        let memory = Stack::reserve(stack_bytes).unwrap_or_else(|| handle_alloc_error(Layout::new::<Thread>()));
+        Thread::attach_with(vm, stack_bytes, memory)
+    }
+
+    /// `memory` is for the interpreter's stack.
+    pub(crate) fn attach_with(vm: &Arc<Vm>, stack_bytes: usize, memory: Box<[MaybeUninit<u64>]>) -> Box<Thread> {
         let mut thread = Box::new(Thread {
-            stack: Stack::new(stack_bytes),
+            stack: Stack::new(memory),
             pending: Default::default(),
             defining: Vec::new(),
             runtime: basalt_runtime::Thread::attach(&vm.runtime, stack_bytes),

@@ -8,6 +8,7 @@ use basalt_runtime::RemoteThread;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
+use crate::interpreter::Stack;
 use crate::{Error, Global, Local, Ref, Result, Thread, Value, exception};
 
 /// The values of `threadStatus`, which are combinations of JVMTI's state bits.
@@ -108,6 +109,10 @@ impl Threads {
     }
 }
 
+fn no_thread(why: &dyn std::fmt::Display) -> Error {
+    Error::new(exception::OUT_OF_MEMORY, format!("unable to create native thread: {why}"))
+}
+
 impl Thread {
     /// The current `java.lang.Thread`, or the carrier of a virtual one.
     pub fn java_thread(&self) -> Local {
@@ -157,11 +162,12 @@ impl Thread {
             _ => vm.options.stack_bytes,
         };
         let stack_bytes = stack_bytes.saturating_add(basalt_runtime::Thread::MIN_STACK_BYTES);
+        let memory = Stack::reserve(stack_bytes).ok_or_else(|| no_thread(&"no room for its stack"))?;
         let global = Arc::new(Global::new(self, self.get(object)));
         let key =
             vm.threads.add(Alive { object: global.clone(), is_daemon: holder.get(known.holder_daemon), remote: None });
         let spawned = std::thread::Builder::new().stack_size(stack_bytes).spawn(move || {
-            let mut thread = Thread::attach(&vm, stack_bytes);
+            let mut thread = Thread::attach_with(&vm, stack_bytes, memory);
             thread.set_current_thread(Some(global.get(&thread)));
             drop(global);
             thread.run_java_thread(key);
@@ -169,7 +175,7 @@ impl Thread {
         let threads = &self.vm().threads;
         if let Err(why) = spawned {
             threads.remove(key);
-            return Err(Error::new(exception::OUT_OF_MEMORY, format!("unable to create native thread: {why}")));
+            return Err(no_thread(&why));
         }
         threads.wait_until(self, |table| table.alive.get(&key).is_none_or(|alive| alive.remote.is_some()));
         Ok(())

@@ -41,6 +41,11 @@ impl Backtrace {
 }
 
 impl Thread {
+    /// Whether boot has gone far enough to make a throwable. Until then every error is fatal.
+    pub(crate) fn can_throw(&self) -> bool {
+        self.vm().reserves.get().is_some()
+    }
+
     /// Makes a throwable pending.
     pub fn throw(&self, throwable: Local) -> Error {
         self.throw_object(self.get(throwable))
@@ -66,6 +71,9 @@ impl Thread {
 
     /// Catches an error if it is an instance of the boot loader's `class`, and otherwise gives it back.
     pub fn catch_instance_of(&mut self, error: Error, class: &str) -> Result<Local> {
+        if !self.can_throw() {
+            return Err(error);
+        }
         let throwable = self.catch(error);
         let is_wanted = |ancestor: ClassRef| ancestor.is_boot() && ancestor.name() == class.as_bytes();
         if self.class_of(throwable).ancestors().any(is_wanted) { Ok(throwable) } else { Err(self.throw(throwable)) }

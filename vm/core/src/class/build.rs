@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use basalt_classfile::access::{ABSTRACT, FINAL, PRIVATE, PUBLIC};
+use basalt_classfile::access::{ABSTRACT, FINAL, PRIVATE, PUBLIC, STATIC};
 use basalt_classfile::{AccessFlags, Attributes, ClassFile, FieldType};
 use basalt_layout::class::{ClassHeader, DISPLAY_DEPTH};
 use basalt_layout::{ClassId, Storage};
@@ -80,7 +80,10 @@ fn read_fields(parsed: &Parsed, boot_name: &[u8]) -> Result<&'static mut [Field]
 fn read_methods(parsed: &Parsed) -> Result<&'static mut [Method]> {
     let pool = &parsed.file.pool;
     let methods = parsed.file.methods().map(|member| {
-        Ok(Method::new(pool.utf8(member.name)?, pool.utf8(member.descriptor)?, member.access, member.attributes))
+        let name = pool.utf8(member.name)?;
+        // The flags of an initializer are ignored (JVMS 4.6).
+        let access = if name == b"<clinit>" { AccessFlags(STATIC) } else { member.access };
+        Ok(Method::new(name, pool.utf8(member.descriptor)?, access, member.attributes))
     });
     place_all(&parsed.arena, methods.len(), methods)
 }

@@ -101,7 +101,7 @@ impl Thread {
             transitions.end(class, State::Initialized);
             return Ok(());
         };
-        if self.vm().reserves.get().is_none() {
+        if !self.can_throw() {
             return Err(error);
         }
         let thrown = self.catch(error);

@@ -111,7 +111,7 @@ impl Thread {
 
     /// Makes the throwable while the frame that raised it can still be seen.
     pub fn make_pending(&mut self, error: Error) -> Error {
-        if self.vm().reserves.get().is_none() {
+        if !self.can_throw() {
             return error;
         }
         let throwable = self.catch(error);

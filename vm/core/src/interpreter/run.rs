@@ -193,7 +193,7 @@ impl Thread {
 
     /// Finds the handler for an exception, dropping frames as far as the innermost entry record.
     fn unwind(&mut self, error: Error) -> Result<Next> {
-        if self.vm().reserves.get().is_none() {
+        if !self.can_throw() {
             return Err(self.abandon_boot(error));
         }
         let mut throwable = self.catch(error);

@@ -130,10 +130,18 @@ pub(crate) struct Stack {
 }
 
 impl Stack {
-    pub fn new(bytes: usize) -> Stack {
+    /// Fails if the system has no room. Pages that no frame reaches are never touched.
+    pub fn reserve(bytes: usize) -> Option<Box<[MaybeUninit<u64>]>> {
         const MIN_BYTES: usize = 16 << 10;
-        let words = bytes.max(MIN_BYTES) / size_of::<u64>();
-        let memory = Box::into_raw(Box::new_uninit_slice(words));
+        let (mut memory, words) = (Vec::new(), bytes.max(MIN_BYTES) / size_of::<u64>());
+        memory.try_reserve_exact(words).ok()?;
+        // SAFETY: there is room for that many, and they need no initialization.
+        unsafe { memory.set_len(words) };
+        Some(memory.into())
+    }
+
+    pub fn new(memory: Box<[MaybeUninit<u64>]>) -> Stack {
+        let (words, memory) = (memory.len(), Box::into_raw(memory));
         let slots = memory.cast::<u64>();
         // SAFETY: the last record's worth of the block is aligned, and is the stack's own.
         let top = unsafe {

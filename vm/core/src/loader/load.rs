@@ -20,7 +20,6 @@ impl Thread {
         let missing = || Error::new(exception::NO_CLASS_DEF_FOUND, mutf8::to_str(name));
         match self.try_load_class(loader, name) {
             Ok(class) => class.ok_or_else(missing),
-            Err(error) if self.vm().reserves.get().is_none() => Err(error),
             Err(error) => {
                 let cause = self.catch_instance_of(error, exception::CLASS_NOT_FOUND)?;
                 Err(self.throw_caused(missing(), cause))
