@@ -5,6 +5,8 @@ use std::io;
 use std::sync::OnceLock;
 
 use super::call::{Zeroed, check};
+use super::lost_pages;
+use crate::Thread;
 
 static REPORT: OnceLock<fn(&Fault)> = OnceLock::new();
 
@@ -26,12 +28,13 @@ pub struct MachineState {
 const SIGNALS: [(c_int, &str); 3] = [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL")];
 
 /// Calls `report` on a thread that faults, after which the signal ends the process as it would have. So does a second
-/// fault in `report`, which therefore may look at anything.
+/// fault in `report`, which therefore may look at anything. A thread that touches one of the [`lost_pages`] goes on.
 pub fn report_with(report: fn(&Fault)) -> io::Result<()> {
     REPORT.get_or_init(|| report);
+    lost_pages::prepare()?;
     let mut action = libc::sigaction::zeroed();
     action.sa_sigaction = handle as *const () as usize;
-    action.sa_flags = libc::SA_SIGINFO | libc::SA_RESETHAND;
+    action.sa_flags = libc::SA_SIGINFO;
     // SAFETY: the handler has the signature that `SA_SIGINFO` calls for.
     SIGNALS
         .iter()
@@ -39,6 +42,14 @@ pub fn report_with(report: fn(&Fault)) -> io::Result<()> {
 }
 
 unsafe extern "C" fn handle(number: c_int, information: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes a valid record, in which this code means that the page has no backing store.
+    unsafe {
+        let is_lost_page = number == libc::SIGBUS && (*information).si_code == libc::BUS_ADRERR;
+        if is_lost_page && Thread::request_poll_of_latest() && lost_pages::cover((*information).si_addr().addr()) {
+            return;
+        }
+        libc::signal(number, libc::SIG_DFL);
+    }
     if let (Some(report), Some(&(_, signal))) = (REPORT.get(), SIGNALS.iter().find(|signal| signal.0 == number)) {
         // SAFETY: the kernel passes valid records, and these signals have an address.
         report(&unsafe { Fault { signal, address: (*information).si_addr().addr(), machine: machine_state(context) } });

@@ -6,6 +6,7 @@ pub mod events;
 pub(crate) mod executable;
 pub mod fault;
 pub mod file;
+pub mod lost_pages;
 pub mod machine;
 pub mod mapping;
 pub mod memory;

@@ -31,8 +31,8 @@ const STACK_RESERVE: usize = 2 * MAX_FRAME_BYTES as usize + (64 << 10);
 pub type VisitFrames = unsafe fn(context: *mut (), visitor: &mut dyn RootVisitor);
 
 thread_local! {
-    /// The context that the calling thread set last, for a report of a fatal fault.
-    static LATEST_CONTEXT: Cell<*mut ()> = const { Cell::new(std::ptr::null_mut()) };
+    /// The attachment in which the calling thread last set a context, for the handler of faults.
+    static LATEST: Cell<*const Shared> = const { Cell::new(std::ptr::null()) };
 }
 
 /// The part of a thread that others can see. Compiled code holds its address.
@@ -178,12 +178,20 @@ impl Thread {
     pub unsafe fn set_context(&self, context: *mut (), visit_frames: Option<VisitFrames>) {
         self.shared.context.set(context);
         self.shared.visit_frames.set(visit_frames);
-        LATEST_CONTEXT.set(context);
+        LATEST.set(Arc::as_ptr(&self.shared));
     }
 
     /// The context that the calling thread set last, in any runtime, or null.
     pub fn latest_context() -> *mut () {
-        LATEST_CONTEXT.get()
+        // SAFETY: an attachment withdraws itself when it is dropped.
+        unsafe { LATEST.get().as_ref() }.map_or(std::ptr::null_mut(), |shared| shared.context.get())
+    }
+
+    /// Makes the calling thread poll soon. False if it is not attached, or is blocked and so is not running Java.
+    pub(crate) fn request_poll_of_latest() -> bool {
+        // SAFETY: an attachment withdraws itself when it is dropped.
+        let shared = unsafe { LATEST.get().as_ref() }.filter(|shared| shared.running.load(SeqCst));
+        shared.map(Shared::request_poll).is_some()
     }
 
     /// The context of the thread that compiled code knows as `address`.
@@ -287,6 +295,9 @@ impl Thread {
 
 impl Drop for Thread {
     fn drop(&mut self) {
+        if LATEST.get() == Arc::as_ptr(&self.shared) {
+            LATEST.set(std::ptr::null());
+        }
         self.runtime.heap.retire_buffer(&self.shared.header);
         self.unregister();
     }

@@ -5,6 +5,7 @@
 
 use super::{RemoteThread, Shared, Thread};
 use crate::monitor;
+use crate::os::lost_pages;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -108,6 +109,7 @@ impl Thread {
 
     /// Stops here if another thread wants the world stopped. Tells whether attention was requested.
     pub fn poll(&mut self) -> bool {
+        lost_pages::uncover();
         self.rearm_poll();
         self.fold_packets();
         if self.runtime.threads.stop_requested.load(SeqCst) {
@@ -131,6 +133,9 @@ impl Thread {
     /// The next use of the thread, dropping it included, is [`leave_blocked`](Self::leave_blocked).
     #[inline]
     pub unsafe fn enter_blocked(&mut self) {
+        if self.poll_requested() {
+            lost_pages::uncover();
+        }
         self.fold_packets();
         self.shared.running.store(false, SeqCst);
         if self.runtime.threads.stop_requested.load(SeqCst) {

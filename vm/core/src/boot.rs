@@ -34,6 +34,8 @@ impl Thread {
         self.vm().reserves.get_or_init(|| reserves);
 
         self.call_static("java/lang/System", "initPhase1", "()V", &[])?;
+        // Its initializer tells reflection that method handles are available.
+        self.boot_class("java/lang/invoke/MethodHandleNatives")?;
         if self.call_static("java/lang/System", "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
             return Ok(false);
         }

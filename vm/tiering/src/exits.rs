@@ -151,7 +151,7 @@ unsafe fn serve(thread: &mut Thread, call: ExitCall) -> Result<Value> {
 fn unwind(thread: &mut Thread, error: Error) -> u64 {
     let mut throwable = thread.catch(error);
     // The interpreter runs no handler in a VM that is halting, and releases the locks.
-    let is_halting = thread.safepoint().is_err();
+    let is_halting = thread.vm().threads.check_not_halted().is_err();
     while let Some(frame) = thread.exiting_frame() {
         match frame.site().on_exception() {
             OnException::Unwind => thread.pop_frame(frame),

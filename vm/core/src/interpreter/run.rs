@@ -47,11 +47,14 @@ impl Thread {
         }
     }
 
-    /// Lets other threads stop the world, and fails if the VM is halting.
+    /// Lets other threads stop the world. Fails if the VM is halting, or the thread has touched memory that is gone.
     #[inline]
     pub fn safepoint(&mut self) -> Result<()> {
         if self.poll_requested() {
             self.poll();
+            if basalt_runtime::os::lost_pages::take_fault() {
+                return Err(Error::new(exception::INTERNAL, "a fault occurred in an unsafe memory access operation"));
+            }
         }
         self.vm().threads.check_not_halted()
     }
@@ -198,7 +201,7 @@ impl Thread {
         }
         let mut throwable = self.catch(error);
         while let Some(method) = self.stack.top().method() {
-            if self.safepoint().is_ok()
+            if self.vm().threads.check_not_halted().is_ok()
                 && let Some(handler) = self.find_handler(method, &mut throwable)
             {
                 let locals = method.code().expect("the method is running").max_locals;

@@ -64,11 +64,20 @@ fn define(
     let packages = packages.into_iter().flatten().map(|package| internal_name(thread, package).into()).collect();
     let id = thread.vm().modules.define(definition, packages).map_err(refused)?;
     if id == ModuleId::JAVA_BASE {
-        for class in thread.vm().classes() {
-            class.mirror(thread).set_ref(thread, thread.known().class_module, Some(thread.get(module)));
-        }
+        adopt_early_classes(thread, module);
     }
     thread.write(module, NUMBER, id.0.cast_signed() + 1)
+}
+
+/// Gives `java.base` to the mirrors that were made before it. With the world stopped, a class that another thread is
+/// loading either has its mirror, or will find the module when it gets one.
+fn adopt_early_classes(thread: &mut Thread, module: Local) {
+    let (vm, field) = (thread.vm(), thread.known().class_module);
+    let stopped = thread.stop_the_world();
+    let thread = stopped.thread();
+    for mirror in vm.classes().into_iter().filter_map(|class| class.mirror_root().get(thread)) {
+        mirror.set_ref(thread, field, Some(thread.get(module)));
+    }
 }
 
 fn export(thread: &mut Thread, from: Local, package: Local, to: Option<ModuleId>) -> Result<()> {

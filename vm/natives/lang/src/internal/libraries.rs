@@ -80,7 +80,7 @@ fn package_location(thread: &mut Thread, package: Local) -> Result<Option<Local>
     let package = thread.read_mutf8(thread.get(package));
     let Some(class) = boot_classes(thread).find(|class| class.package() == package) else { return Ok(None) };
     let vm = thread.vm();
-    let location = vm.modules.inspect(class.module(), |module| format!("jrt:/{}", module.name)).or_else(|| {
+    let location = vm.modules.inspect(class.module(), |module| module.location.clone()).unwrap_or_else(|| {
         let mut folders = vm.options.boot_class_path.iter();
         folders
             .find(|folder| folder.join(&*mutf8::to_str(&package)).is_dir())

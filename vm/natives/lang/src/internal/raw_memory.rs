@@ -6,7 +6,7 @@ use basalt_runtime::copy;
 use basalt_runtime::os::platform;
 
 use super::UNSAFE;
-use super::unsafe_access::place;
+use super::unsafe_access::{finish_access, place};
 
 pub(super) fn register(natives: &mut Natives) {
     natives
@@ -21,12 +21,12 @@ pub(super) fn register(natives: &mut Natives) {
         .method("setMemory0", |thread: &mut Thread, _: Local, base, offset, bytes: i64, value: i8| {
             // SAFETY: the caller vouches for the range.
             unsafe { place::<u8>(thread, base, offset).write_bytes(value.cast_unsigned(), bytes as usize) };
-            Ok(())
+            finish_access(thread)
         })
         .method("copyMemory0", |thread: &mut Thread, _: Local, source, from, target, to, bytes: i64| {
             // SAFETY: the caller vouches for both ranges.
             unsafe { copy::conjoint(place(thread, target, to), place(thread, source, from), bytes as usize) };
-            Ok(())
+            finish_access(thread)
         })
         .method("copySwapMemory0", |thread: &mut Thread, _: Local, source, from, target, to, bytes: i64, size: i64| {
             let target = place(thread, target, to);
@@ -36,7 +36,7 @@ pub(super) fn register(natives: &mut Natives) {
                 std::slice::from_raw_parts_mut(target, bytes as usize)
             };
             copied.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse);
-            Ok(())
+            finish_access(thread)
         });
 }
 

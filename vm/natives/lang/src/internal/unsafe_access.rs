@@ -3,7 +3,7 @@
 //! A place is an offset in an object, or with a null object an address. Whoever calls `Unsafe` vouches for it, as for
 //! a pointer in C. A load or store may be misaligned, and is then not atomic; a misaligned update is refused.
 
-use std::sync::atomic::{Ordering, fence};
+use std::sync::atomic::{Ordering, compiler_fence, fence};
 
 use basalt_core::{Argument, ClassNatives, Error, Local, Natives, Result, Returned, Thread, exception};
 use basalt_runtime::{Element, Field, Primitive, Reference, atomic};
@@ -49,7 +49,8 @@ fn load<T: Primitive>(thread: &mut Thread, _: Local, base: Option<Local>, offset
     let place = place::<T>(thread, base, offset);
     // SAFETY: the caller vouches for the place. Only a type of several bytes can be misaligned, and any bits are a
     // valid value of those.
-    Ok(unsafe { if place.is_aligned() { atomic::load(place) } else { place.read_unaligned() } })
+    let value = unsafe { if place.is_aligned() { atomic::load(place) } else { place.read_unaligned() } };
+    finish_access(thread).map(|()| value)
 }
 
 fn store<T: Primitive, const IS_VOLATILE: bool>(
@@ -68,7 +69,14 @@ fn store<T: Primitive, const IS_VOLATILE: bool>(
             false => place.write_unaligned(value),
         }
     }
-    Ok(())
+    finish_access(thread)
+}
+
+/// Throws at once if the access fell on a part of a mapped file that is gone.
+#[inline]
+pub(super) fn finish_access(thread: &mut Thread) -> Result<()> {
+    compiler_fence(Ordering::SeqCst);
+    if thread.poll_requested() { thread.safepoint() } else { Ok(()) }
 }
 
 fn register_updates<T: Primitive + PartialEq + Argument + Returned + 'static>(class: &mut ClassNatives) {
