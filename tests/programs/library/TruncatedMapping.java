@@ -23,7 +23,8 @@ public class TruncatedMapping {
 
     public static void main(String[] arguments) throws IOException {
         try (FileChannel file = FileChannel.open(Path.of("mapped"), CREATE, READ, WRITE, DELETE_ON_CLOSE)) {
-            MappedByteBuffer buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE).put(0, (byte) 7);
+            MappedByteBuffer buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
+            buffer.put(0, (byte) 7);
             file.truncate(1);
             expectError(() -> buffer.get(SIZE - 1));
             expectError(() -> buffer.get(SIZE - 1));
