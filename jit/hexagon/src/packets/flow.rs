@@ -51,6 +51,8 @@ pub struct Flow {
     pub predecessors: Vec<u32>,
     /// Entered by its address or by a back edge, so that no code can be put on the way in.
     pub pinned: Vec<bool>,
+    /// The entry, and the starts of hardware loops.
+    pub addressed: Vec<bool>,
 }
 
 impl Flow {
@@ -75,20 +77,22 @@ impl Flow {
             }
         }
         order.reverse();
-        let mut rank = vec![u32::MAX; count];
+        let (mut rank, mut addressed) = (vec![u32::MAX; count], vec![false; count]);
+        addressed[0] = true;
         for (position, label) in order.iter().enumerate() {
             rank[label.index()] = position as u32;
             let block = &routine.blocks[label.index()];
             for op in &block.ops {
-                if let (Target::Block(addressed), _) | (_, Some(addressed)) = (op.target, op.landing) {
-                    pinned[addressed.index()] = true;
+                if let (Target::Block(target), _) | (_, Some(target)) = (op.target, op.landing) {
+                    pinned[target.index()] = true;
+                    addressed[target.index()] |= op.landing.is_none();
                 }
             }
             if let Terminator::Table(targets) = &block.terminator {
                 targets.iter().for_each(|target| pinned[target.index()] = true);
             }
         }
-        Flow { order, rank, predecessors, pinned }
+        Flow { order, rank, predecessors, pinned, addressed }
     }
 
     /// Whether the block is entered along one ordinary edge and no other way.

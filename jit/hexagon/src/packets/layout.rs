@@ -1,7 +1,7 @@
 //! Puts fragments in order, with cold ones last, and adds the jumps between those that did not end up adjacent.
 
 use super::bundle::Bundle;
-use super::trace::Fragment;
+use super::fragments::Fragment;
 use crate::machine::{Label, Target};
 use basalt_isa::{Instruction, Opcode};
 use smallvec::SmallVec;
@@ -117,6 +117,14 @@ fn reachable(fragments: &[Fragment], owner: &[usize], tables: &mut Vec<(Label, V
 
 /// `labels` holds those of empty fragments, which belong to the next line.
 fn append(lines: &mut Vec<Line>, labels: &mut SmallVec<[Label; 2]>, fragment: &mut Fragment, adjacent: Option<Label>) {
+    if let (Some((index, exit)), Some(next), Some(last)) =
+        (fragment.last_exit(), fragment.next, fragment.bundles.last())
+    {
+        let costs_packet = || !last.instructions[index].likely && !add_jump(&mut last.clone(), next);
+        if adjacent != Some(next) && (adjacent == Some(exit) || costs_packet()) {
+            fragment.invert_last_exit();
+        }
+    }
     let start = lines.len();
     labels.push(fragment.label);
     for bundle in fragment.bundles.drain(..) {

@@ -8,6 +8,7 @@ mod dependences;
 mod emit;
 mod fit;
 mod flow;
+mod fragments;
 mod layout;
 mod predicate;
 mod relax;
@@ -36,10 +37,7 @@ fn pack(mut routine: Routine, options: &Options) -> layout::Program {
     if options.enables("predicate") {
         predicate::convert_branches(&mut routine, &live);
     }
-    if options.enables("duplicate") {
-        simplify::duplicate_tails(&mut routine);
-    }
-    let fragments = trace::schedule_traces(&routine, &live, options.enables("pack"));
+    let fragments = fragments::schedule_traces(&routine, &live, options);
     let mut program = layout::arrange(fragments, tables);
     fit::form_duplexes(&mut program);
     relax::reach_all_targets(&mut program);

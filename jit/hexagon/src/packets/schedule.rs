@@ -6,6 +6,7 @@
 use super::bundle::Bundle;
 use super::dependences::{self, Dependences, WINDOW};
 use super::trace::{Step, Trace};
+use crate::machine::Target;
 use basalt_isa::{Class, Instruction, Opcode, Registers};
 use smallvec::SmallVec;
 
@@ -14,38 +15,51 @@ const WARM_EXIT: f32 = 0.05;
 /// Only traces that run this often for each entry of the routine are scheduled in more than one way.
 const WORTH_RETRYING: f32 = 0.5;
 
+#[derive(Clone)]
 pub struct Schedule {
     pub bundles: Vec<Bundle>,
     /// For each step, the index of its bundle.
     pub placed_in: Vec<u32>,
+    /// How many packets run on average when it is entered at the top, and how many more if it has to end in a jump.
+    pub cost: f32,
+    pub jump_cost: f32,
 }
 
 /// `packed` is unset to put each operation in a packet of its own.
-pub fn schedule(trace: &Trace, packed: bool) -> Schedule {
-    let steps = &trace.steps[..];
-    let dependences = dependences::find(steps);
-    let run = |priorities: &[u32]| Scheduler::new(trace, &dependences, priorities).run(packed);
+pub fn schedule(trace: &mut Trace, packed: bool) -> Schedule {
+    trace.update_liveness();
+    let dependences = dependences::find(&trace.steps);
+    let run = |priorities: &[u32]| Scheduler::new(trace, &dependences, priorities).run(packed).priced(trace);
     // The order that came in may be a schedule already, made with more freedom before registers were allocated.
-    let in_order = run(&(0..steps.len() as u32).rev().collect::<Vec<_>>());
+    let in_order = run(&(0..trace.steps.len() as u32).rev().collect::<Vec<_>>());
     if !packed || trace.frequency < WORTH_RETRYING || in_order.bundles.len() < 2 {
         return in_order;
     }
     let by_height = run(&heights(trace, &dependences));
-    let cost = |schedule: &Schedule| (expected_packets(trace, schedule), count_stalls(&dependences, schedule));
+    let cost = |it: &Schedule| (it.cost + 0.5 * it.jump_cost, count_stalls(&dependences, it));
     if cost(&by_height) < cost(&in_order) { by_height } else { in_order }
 }
 
-fn expected_packets(trace: &Trace, schedule: &Schedule) -> f32 {
-    let (mut total, mut remaining) = (0.0, 1.0);
-    for (step, &bundle) in trace.steps.iter().zip(&schedule.placed_in) {
-        if step.exit_probability >= WARM_EXIT {
-            total += remaining * step.exit_probability * (bundle + 1) as f32;
+impl Schedule {
+    fn priced(mut self, trace: &Trace) -> Schedule {
+        let (mut remaining, mut last_exit) = (1.0, None);
+        for (step, &bundle) in
+            trace.steps.iter().zip(&self.placed_in).filter(|it| it.0.op.instruction.class().branches())
+        {
+            self.cost += remaining * step.exit_probability * (bundle + 1) as f32;
+            last_exit = Some(remaining * step.exit_probability).filter(|_| bundle as usize + 1 == self.bundles.len());
             remaining *= 1.0 - step.exit_probability;
         }
+        let ends_late = trace.ends_loop.is_some() && last_exit.is_some();
+        self.cost += remaining * (self.bundles.len() + usize::from(ends_late)) as f32;
+        let jump = Instruction::new(Opcode::Jump, &[0]);
+        let has_room = || self.bundles.last().is_some_and(|it| it.clone().add(jump, Target::None, 0));
+        if trace.successor().is_some() && trace.frequency > 0.0 && !has_room() {
+            // With an exit in the last packet, the less likely way takes the extra jump.
+            self.jump_cost = last_exit.map_or(remaining, |share| share.min(remaining));
+        }
+        self
     }
-    let blocks_loop_end = |bundle: &Bundle| bundle.instructions.iter().any(|it| it.class().branches());
-    let extra = trace.ends_loop.is_some() && schedule.bundles.last().is_some_and(blocks_loop_end);
-    total + remaining * (schedule.bundles.len() + usize::from(extra)) as f32
 }
 
 /// The steps that a mask of step `index` names.
@@ -116,12 +130,17 @@ impl<'a> Scheduler<'a> {
 
     fn run(mut self, packed: bool) -> Schedule {
         let count = self.trace.steps.len();
-        let mut schedule = Schedule { bundles: Vec::with_capacity(count / 2 + 1), placed_in: vec![0; count] };
+        let mut schedule = Schedule {
+            bundles: Vec::with_capacity(count / 2 + 1),
+            placed_in: vec![0; count],
+            cost: 0.0,
+            jump_cost: 0.0,
+        };
         let mut joins = &self.trace.joins[..];
         while self.base < count {
             // A step passes one side entrance at most, so that it is copied at most once.
-            joins = &joins[joins.iter().take_while(|join| join.0 <= self.base).count()..];
-            let end = joins.get(1).map_or(count, |join| join.0).min(self.base + if packed { WINDOW } else { 1 });
+            joins = &joins[joins.iter().take_while(|join| join.position <= self.base).count()..];
+            let end = joins.get(1).map_or(count, |join| join.position).min(self.base + if packed { WINDOW } else { 1 });
             self.fill(u32::MAX >> (WINDOW - (end - self.base)));
             assert!(self.current != 0, "{:?} fits in no packet", self.trace.steps[self.base].op);
             for (index, _) in named_by(self.current, self.base + WINDOW) {
@@ -238,7 +257,7 @@ impl<'a> Scheduler<'a> {
         let waits = &self.dependences[jump_index];
         let blocked = self.in_window(waits.all, jump_index) & !(self.finished | self.current | both)
             | self.in_window(waits.strict, jump_index) & self.current;
-        if blocked != 0 || seen_between || !jump.last_to_read_predicate {
+        if blocked != 0 || seen_between || jump.live_after.meets(predicate) {
             return None;
         }
         let mut producers = self.members_in(self.dependences[index].strict, index);

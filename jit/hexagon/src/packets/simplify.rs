@@ -1,4 +1,4 @@
-//! Removes jumps: those to empty blocks, and those to short blocks, by copying the block.
+//! Removes the blocks that only jump, and empties those that would make a hardware loop jump.
 
 use super::flow::Flow;
 use crate::machine::{Block, Label, Op, Routine, Target, Terminator};
@@ -6,10 +6,6 @@ use basalt_isa::Registers;
 
 /// Longer chains of empty blocks are followed no further, which also ends a cycle of them.
 const MAX_HOPS: usize = 8;
-/// The longest block that is copied into a predecessor, in operations.
-const MAX_COPIED_OPS: usize = 10;
-/// A jump that runs less often for each entry of the routine is not worth any code.
-const WORTH_COPYING: f32 = 0.2;
 
 pub fn thread_jumps(routine: &mut Routine) {
     let follow = |mut label: Label| {
@@ -52,35 +48,6 @@ pub fn empty_back_edges(routine: &mut Routine, live: &[Registers]) {
         if flow.predecessors[start.index()] == 1 && edge.ops.iter().all(is_harmless) {
             let ops = std::mem::take(&mut edge.ops);
             routine.blocks[latch.index()].ops.extend(ops);
-        }
-    }
-}
-
-/// Copies short blocks that end in a decision or a return into the blocks that jump to them. This moves a loop's test
-/// to its bottom, and gives each case of an interpreter's switch a dispatch of its own.
-pub fn duplicate_tails(routine: &mut Routine) {
-    let flow = Flow::of(routine);
-    for &label in flow.order.iter().rev() {
-        let Block { terminator: Terminator::Jump(next), frequency, .. } = routine.blocks[label.index()] else {
-            continue;
-        };
-        let tail = &routine.blocks[next.index()];
-        let backward = flow.rank[next.index()] < flow.rank[label.index()];
-        let pays = match tail.terminator {
-            Terminator::Leave => true,
-            Terminator::Table(_) => backward,
-            Terminator::Branch { taken, not_taken, .. } => backward && taken != next && not_taken != next,
-            Terminator::Jump(_) | Terminator::EndLoop { .. } => false,
-        };
-        let short = tail.ops.len() <= MAX_COPIED_OPS && tail.ops.iter().all(|op| op.site.is_none());
-        let warm = frequency >= WORTH_COPYING && frequency >= 0.01 * tail.frequency;
-        if pays && short && warm && flow.predecessors[next.index()] > 1 {
-            let Block { ops, terminator, .. } = tail.clone();
-            let block = &mut routine.blocks[label.index()];
-            block.ops.extend(ops);
-            block.terminator = terminator;
-            let remaining = &mut routine.blocks[next.index()].frequency;
-            *remaining = (*remaining - frequency).max(0.01 * *remaining);
         }
     }
 }

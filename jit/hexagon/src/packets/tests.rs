@@ -238,7 +238,7 @@ fn routine(filler: usize) -> impl Strategy<Value = Routine> {
                     Terminator::Branch { condition, taken: far, not_taken: next, probability }
                 }
             };
-            blocks.push(Block { ops, terminator, frequency: if probability < 0.1 { 0.0 } else { probability } });
+            blocks.push(Block { ops, terminator, frequency: if probability < 0.1 { 0.0 } else { 1.0 / probability } });
         }
         let ops = vec![Op { reads: Registers::generals(OBSERVED), ..op(JumpReg, &[31]) }];
         blocks.push(Block { ops, terminator: Terminator::Leave, frequency: 1.0 });

@@ -7,6 +7,7 @@ mod addresses;
 mod blocks;
 mod counted;
 mod edges;
+mod flatten;
 mod list;
 mod overlap;
 mod stages;
@@ -18,6 +19,9 @@ use crate::operation::Function;
 use basalt_jit_interface::Options;
 
 pub fn reorder(function: &mut Function, options: &Options) {
+    if options.enables("predicate") {
+        flatten::flatten_branches(function);
+    }
     if options.enables("hardware-loops") {
         counted::convert_loops(function, options.enables("pipeline"));
     }
