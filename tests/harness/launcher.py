@@ -39,6 +39,7 @@ def build_fixtures(folder: Path) -> None:
     newer = {"META-INF/versions/17/demo/Edition.class": "newer/demo/Edition.class"}
     jar("lib/app.jar", "Main-Class: demo.Echo\nClass-Path: the%20edition.jar\n", echo)
     jar("lib/the edition.jar", "Multi-Release: true\n", edition | newer)
+    jar("plain.jar", "", echo | edition)
     (folder / "script.jar").write_bytes(b"#!/bin/sh\nexit 1\n" + (folder / "lib/app.jar").read_bytes())
     shutil.copy(folder / "lib/the edition.jar", folder)
     (folder / "damaged.jar").write_bytes((folder / "lib/app.jar").read_bytes()[:100])
@@ -101,6 +102,11 @@ class LauncherTest(unittest.TestCase):
 
     def test_module(self) -> None:
         self.same_as_java("-p modules --add-opens java.base/java.lang=greeter -m greeter/greeter.Main")
+
+    def test_classes_of_the_boot_loader_from_outside_the_image(self) -> None:
+        self.same_as_java("-Xbootclasspath/a:absent:plain.jar demo.Echo")
+        self.same_as_java("--patch-module=java.logging=plain.jar -m java.logging/demo.Echo")
+        self.refused("--patch-module java.base=classes -cp classes demo.Echo", "java.base", "not supported")
 
     def test_instance_main_with_tuning_flags(self) -> None:
         self.same_as_java("-server -XX:+UseG1GC -XX:MaxGCPauseMillis=50 -Xms8m -Xss512k -cp classes InstanceMain")

@@ -271,9 +271,11 @@ fn runtime_config(options: &Options) -> Result<Config> {
 }
 
 fn core_options(options: &Options) -> basalt_core::Options {
+    let patches = options.properties.iter().filter(|(key, _)| key.starts_with("jdk.module.patch."));
     basalt_core::Options {
         stack_bytes: options.java_stack_bytes(),
-        boot_class_path: options.paths("jdk.boot.class.path.append").map(Path::to_owned).collect(),
+        has_boot_class_path: options.property("jdk.boot.class.path.append").is_some(),
+        patched_modules: patches.filter_map(|(_, patch)| Some(patch.split_once('=')?.0.to_owned())).collect(),
         enable_preview: options.enable_preview,
         verify: !options.skip_verification,
         verbose_class: options.verbose_class,

@@ -45,6 +45,7 @@ pub struct HeapStatistics {
     pub allocated_bytes: u64,
     pub young_collections: u64,
     pub full_collections: u64,
+    pub last_full_collection: Option<Instant>,
     pub gc_time: Duration,
     pub gc_packets: u64,
     pub max_pause_packets: u64,
@@ -245,6 +246,7 @@ fn collect(stopped: &Stopped, wanted: Collection, need: u32) -> Collection {
     } else {
         unloaded = full::collect(stopped, &mut state.spaces, collection == Collection::LastResort, need);
         state.statistics.full_collections += 1;
+        state.statistics.last_full_collection = Some(Instant::now());
         state.arenas_until_full = ARENAS_PER_FULL_COLLECTION.max(runtime.collectable.lock().len() as u32);
     }
     heap.young_start.store(state.spaces.eden.start, Relaxed);

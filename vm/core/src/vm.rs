@@ -1,7 +1,6 @@
 //! One Java virtual machine. A process may hold several, which share nothing.
 
 use std::any::Any;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use basalt_runtime::Runtime;
@@ -20,8 +19,10 @@ use crate::{Known, Natives, Threads, Tiering};
 pub struct Options {
     /// `-Xss`: for a thread that asks for no particular size.
     pub stack_bytes: usize,
-    /// `-Xbootclasspath/a`, as directories.
-    pub boot_class_path: Vec<PathBuf>,
+    /// Whether `-Xbootclasspath/a` was given. The class library reads its value from a property.
+    pub has_boot_class_path: bool,
+    /// Those named by `--patch-module`, which cannot include `java.base`.
+    pub patched_modules: Vec<String>,
     pub enable_preview: bool,
     /// Whether to check classes from outside the image.
     pub verify: bool,
@@ -33,7 +34,8 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             stack_bytes: 1 << 20,
-            boot_class_path: Vec::new(),
+            has_boot_class_path: false,
+            patched_modules: Vec::new(),
             enable_preview: false,
             verify: true,
             verbose_class: false,

@@ -154,6 +154,8 @@ impl Options {
             return self.set_size(&option[..4], size, option);
         } else if let "-ea" | "-enableassertions" | "-da" | "-disableassertions" = switch {
             self.assertions.push((scope.to_owned(), switch.starts_with("-e")));
+        } else if option.starts_with("--patch-module=java.base=") {
+            return Err(OptionError::Unsupported { feature: "patches to java.base", option: option.to_owned() });
         } else if let Some(&(_, key)) = MODULE_OPTIONS.iter().find(|&&(known, _)| known == name && name != option) {
             let earlier = self.properties.iter().filter(|(known, _)| known.starts_with(key)).count();
             self.set_property(&if key.ends_with('.') { format!("{key}{earlier}") } else { key.to_owned() }, value);

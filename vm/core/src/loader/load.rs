@@ -66,17 +66,29 @@ impl Thread {
     fn load_boot_class(&mut self, name: &[u8]) -> Result<Option<ClassRef>> {
         let (vm, loader) = (self.vm(), self.vm().boot_loader());
         let module = vm.modules.module_of(loader.index, super::define::package_of(name));
-        let (bytes, source) = if module.is_named() {
-            let module = vm.modules.inspect(module, |module| module.name.clone());
-            (vm.image.class_in(module.as_deref().unwrap_or("java.base").as_bytes(), name)?, Source::Image)
-        } else {
-            let file = format!("{}.class", mutf8::to_str(name));
-            let mut paths = vm.options.boot_class_path.iter().map(|directory| directory.join(&file));
-            let is_plain = !name.starts_with(b"/") && !name.contains(&b'.');
-            (paths.find_map(|path| std::fs::read(path).ok().filter(|_| is_plain)).map(Cow::Owned), Source::BootPath)
+        let module = module.is_named().then(|| vm.modules.inspect(module, |module| module.name.clone()));
+        let (bytes, source) = match module.as_ref().map(|module| module.as_deref().unwrap_or("java.base")) {
+            Some(module) if !vm.options.patched_modules.iter().any(|patched| patched == module) => {
+                (vm.image.class_in(module.as_bytes(), name)?, Source::Image)
+            }
+            None if !vm.options.has_boot_class_path => return Ok(None),
+            module => (self.read_boot_class(module, name)?.map(Cow::Owned), Source::BootPath),
         };
         let definition = Definition { name: Some(name), ..Definition::default() };
         bytes.map(|bytes| self.define_from(source, loader, bytes, definition)).transpose()
+    }
+
+    /// Asks the class library, which knows how to read folders and jars, for a class in a patched module or else on
+    /// the boot class path. Its readers are all in `java.base`, which never gets here.
+    fn read_boot_class(&mut self, module: Option<&str>, name: &[u8]) -> Result<Option<Vec<u8>>> {
+        const FIND: &str = "(Ljava/lang/String;Ljava/lang/String;)Ljava/io/InputStream;";
+        let module = module.map(|module| self.new_string(module)).transpose()?;
+        let arguments = [module.into(), self.new_string_from_mutf8(&[name, b".class"].concat())?.into()];
+        let found = self.call_static("jdk/internal/loader/BootLoader", "findResourceAsStream", FIND, &arguments)?;
+        let Some(stream) = found.reference() else { return Ok(None) };
+        let bytes = self.call_virtual(stream, "readAllBytes", "()[B", &[])?.reference();
+        self.call_virtual(stream, "close", "()V", &[])?;
+        Ok(bytes.and_then(|bytes| self.get(bytes).array::<i8>()).map(|bytes| bytes.to_bytes()))
     }
 
     /// Records `loader` as an initiating loader, and gives the class that it then has under that name.

@@ -1,6 +1,6 @@
 //! `System` and `Runtime`.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use basalt_core::{Local, Natives, Result, Thread};
 use basalt_runtime::os::platform;
@@ -44,6 +44,11 @@ pub(crate) fn register(natives: &mut Natives, settings: &Settings) {
             thread.collect_garbage();
             Ok(())
         });
+    // RMI asks how many milliseconds ago every object was last looked at, to decide whether to collect.
+    let started = Instant::now();
+    natives.class("sun/rmi/transport/GC").method("maxObjectInspectionAge", move |thread: &mut Thread| {
+        Ok(heap(thread).last_full_collection.unwrap_or(started).elapsed().as_millis() as i64)
+    });
 }
 
 pub(crate) fn nanoseconds_since_1970() -> i128 {

@@ -7,13 +7,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use basalt_classfile::mutf8;
-use basalt_core::{ClassRef, Error, Local, Natives, Result, Thread, exception};
+use basalt_core::{ClassRef, Error, Local, Natives, Result, Thread, Value, exception};
 
 use super::new_direct_buffer;
 use crate::fields::{Fields, string_array};
 
+const BOOT_LOADER: &str = "jdk/internal/loader/BootLoader";
+
 const BUILT_IN: [&str; 10] =
-    ["extnet", "jaas", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "zip"];
+    ["extnet", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", "zip"];
 
 /// Any value but zero marks a library as loaded.
 const BUILT_IN_HANDLE: i64 = 1;
@@ -36,7 +38,7 @@ pub(super) fn register(natives: &mut Natives) {
         .class("jdk/internal/loader/RawNativeLibraries")
         .method("load0", |thread: &mut Thread, _: Local, path| Err::<bool, _>(cannot_load(thread, path)));
     natives
-        .class("jdk/internal/loader/BootLoader")
+        .class(BOOT_LOADER)
         .method("getSystemPackageNames", |thread: &mut Thread| {
             let packages: BTreeSet<_> = boot_classes(thread).map(|class| mutf8::to_str(class.package())).collect();
             string_array(thread, packages)
@@ -79,12 +81,24 @@ fn boot_classes(thread: &Thread) -> impl Iterator<Item = ClassRef> + use<> {
 fn package_location(thread: &mut Thread, package: Local) -> Result<Option<Local>> {
     let package = thread.read_mutf8(thread.get(package));
     let Some(class) = boot_classes(thread).find(|class| class.package() == package) else { return Ok(None) };
-    let vm = thread.vm();
-    let location = vm.modules.inspect(class.module(), |module| module.location.clone()).unwrap_or_else(|| {
-        let mut folders = vm.options.boot_class_path.iter();
-        folders
-            .find(|folder| folder.join(&*mutf8::to_str(&package)).is_dir())
-            .map(|folder| folder.display().to_string())
-    });
+    let location = match thread.vm().modules.inspect(class.module(), |module| module.location.clone()) {
+        Some(location) => location,
+        None => boot_path_entry(thread, class)?,
+    };
     location.map(|location| thread.new_string(&location)).transpose()
+}
+
+/// The folder or jar on the boot class path that holds a class.
+fn boot_path_entry(thread: &mut Thread, class: ClassRef) -> Result<Option<String>> {
+    const FIND: &str = "(Ljava/lang/String;Ljava/lang/String;)Ljava/net/URL;";
+    let file = format!("{}.class", mutf8::to_str(class.name()));
+    let arguments = [Value::NULL, thread.new_string(&file)?.into()];
+    let Some(url) = thread.call_static(BOOT_LOADER, "findResource", FIND, &arguments)?.reference() else {
+        return Ok(None);
+    };
+    let path = thread.call_virtual(url, "getPath", "()Ljava/lang/String;", &[])?;
+    let path =
+        thread.call_static("sun/net/www/ParseUtil", "decode", "(Ljava/lang/String;)Ljava/lang/String;", &[path])?;
+    let path = path.reference().map(|path| thread.read_string(thread.get(path))).unwrap_or_default();
+    Ok(path.strip_suffix(&file).map(|entry| entry.trim_start_matches("file:").trim_end_matches("!/").to_owned()))
 }
