@@ -60,7 +60,7 @@ class Batch:
         """After a crash, the VM is started again on the programs that remain."""
         results, remaining = Results(), list(self.programs)
         while remaining:
-            outcome = run([*vm, "-cp", self.folder, "Driver", *remaining], self.timeout)
+            outcome = run([*vm, "-cp", self.folder, "Driver", *remaining], self.timeout, patient=True)
             log = outcome.stderr.decode(errors="replace")
             results.log += log
             results.endings.update(re.findall(r"^(P\d+) (\w+)$", outcome.stdout.decode(errors="replace"), re.MULTILINE))
@@ -128,6 +128,7 @@ def main() -> int:
     add("--shrink", type=int, default=300, metavar="SECONDS", help="time to shrink each failure (default: 300)")
     add("--max-failures", type=positive, default=3, metavar="N", help="stop after this many (default: 3)")
     add("--no-stress", action="store_true", help="do not spread the batches over the stress options")
+    parser.set_defaults(timeout=60)  # For each program.
     arguments = parser.parse_args()
     fuzzer = Fuzzer(arguments.vm, arguments.timeout)
     seeds = range(arguments.seed, arguments.seed + arguments.count)

@@ -62,8 +62,17 @@ def clip(line: bytes, start: int = 0) -> str:
     return ("..." if start else "") + text + ("..." if len(line) > start + LINE_WIDTH else "")
 
 
-def run(command: Command, timeout: float, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Outcome:
-    """Runs a command in a process group of its own, with empty input and `env` added to its environment."""
+def run(
+    command: Command,
+    timeout: float,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    patient: bool = False,
+) -> Outcome:
+    """Runs a command in a process group of its own, with empty input and `env` added to its environment.
+
+    If `patient`, the time limit starts again whenever the command has printed something.
+    """
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         start = time.monotonic()
         with _lock:
@@ -82,10 +91,13 @@ def run(command: Command, timeout: float, cwd: Path | None = None, env: Mapping[
             except OSError as error:
                 raise Failure(f"cannot run {command[0]}: {error.strerror}") from error
             _groups.add(process.pid)
-        exit_code = None
+        exit_code, printed, deadline = None, 0, start + timeout
         try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                exit_code = process.wait(timeout)
+            while exit_code is None and time.monotonic() < deadline:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    exit_code = process.wait(1)
+                if patient and printed < (size := os.fstat(stdout.fileno()).st_size):
+                    printed, deadline = size, time.monotonic() + timeout
         finally:
             with _lock:
                 _groups.remove(process.pid)
