@@ -37,7 +37,61 @@ const CONDITIONS: [Condition; 6] = {
     [Equal, NotEqual, Less, GreaterOrEqual, Greater, LessOrEqual]
 };
 
+/// The instructions that are one byte long, by opcode. Most are, and a table is far quicker than a chain of ranges.
+static WITHOUT_OPERANDS: [Option<Instruction>; 256] = {
+    let (mut table, mut opcode) = ([None; 256], 0);
+    while opcode < table.len() {
+        table[opcode] = without_operands(opcode);
+        opcode += 1;
+    }
+    table
+};
+
+const fn without_operands(opcode: usize) -> Option<Instruction<'static>> {
+    use Instruction::*;
+    Some(match opcode {
+        0x00 => Nop,
+        0x01 => Null,
+        0x02..=0x08 => Int(opcode as i32 - 0x03),
+        0x09..=0x0a => Long((opcode - 0x09) as i64),
+        0x0b..=0x0d => Float((opcode - 0x0b) as f32),
+        0x0e..=0x0f => Double((opcode - 0x0e) as f64),
+        0x1a..=0x2d => Load(KINDS[(opcode - 0x1a) / 4], (opcode - 0x1a) as u16 % 4),
+        0x2e..=0x35 => ArrayLoad(ELEMENTS[opcode - 0x2e]),
+        0x3b..=0x4e => Store(KINDS[(opcode - 0x3b) / 4], (opcode - 0x3b) as u16 % 4),
+        0x4f..=0x56 => ArrayStore(ELEMENTS[opcode - 0x4f]),
+        0x57..=0x5f => Stack(STACK_OPS[opcode - 0x57]),
+        0x60..=0x73 => Binary(ARITHMETIC[(opcode - 0x60) / 4], KINDS[(opcode - 0x60) % 4]),
+        0x74..=0x77 => Negate(KINDS[opcode - 0x74]),
+        0x78..=0x83 => Binary(BITWISE[(opcode - 0x78) / 2], KINDS[(opcode - 0x78) % 2]),
+        0x85..=0x90 => Convert(KINDS[(opcode - 0x85) / 3], CONVERSIONS[(opcode - 0x85) / 3][(opcode - 0x85) % 3]),
+        0x91 => Narrow(Storage::Byte),
+        0x92 => Narrow(Storage::Char),
+        0x93 => Narrow(Storage::Short),
+        0x94 => Compare(Kind::Long, Unordered::Less),
+        0x95 => Compare(Kind::Float, Unordered::Less),
+        0x96 => Compare(Kind::Float, Unordered::Greater),
+        0x97 => Compare(Kind::Double, Unordered::Less),
+        0x98 => Compare(Kind::Double, Unordered::Greater),
+        0xac..=0xb0 => Return(Some(KINDS[opcode - 0xac])),
+        0xb1 => Return(None),
+        0xbe => ArrayLength,
+        0xbf => Throw,
+        0xc2 => MonitorEnter,
+        0xc3 => MonitorExit,
+        _ => return None,
+    })
+}
+
+#[inline]
 pub(crate) fn instruction(code: &[u8], bci: Bci) -> Result<(Instruction<'_>, Bci)> {
+    match code.get(bci as usize).map(|&opcode| &WITHOUT_OPERANDS[usize::from(opcode)]) {
+        Some(Some(instruction)) => Ok((*instruction, bci + 1)),
+        _ => with_operands(code, bci),
+    }
+}
+
+fn with_operands(code: &[u8], bci: Bci) -> Result<(Instruction<'_>, Bci)> {
     let reader = Reader::new(code.get(bci as usize..).unwrap_or_default());
     let mut decoder = Decoder { reader, bci, code_length: code.len() as Bci };
     match decoder.instruction() {
@@ -82,47 +136,17 @@ impl<'a> Decoder<'a> {
         let opcode = self.reader.u8()?;
         let from = |first: u8| usize::from(opcode - first);
         Ok(match opcode {
-            0x00 => Nop,
-            0x01 => Null,
-            0x02..=0x08 => Int(i32::from(opcode) - 0x03),
-            0x09..=0x0a => Long((opcode - 0x09).into()),
-            0x0b..=0x0d => Float((opcode - 0x0b).into()),
-            0x0e..=0x0f => Double((opcode - 0x0e).into()),
             0x10 => Int((self.reader.u8()? as i8).into()),
             0x11 => Int((self.reader.u16()? as i16).into()),
             0x12 => Constant(self.byte()?),
             0x13 => Constant(self.reader.u16()?),
             0x14 => WideConstant(self.reader.u16()?),
-            0x15..=0x19 => Load(KINDS[from(0x15)], self.byte()?),
-            0x1a..=0x2d => Load(KINDS[from(0x1a) / 4], from(0x1a) as u16 % 4),
-            0x2e..=0x35 => ArrayLoad(ELEMENTS[from(0x2e)]),
-            0x36..=0x3a => Store(KINDS[from(0x36)], self.byte()?),
-            0x3b..=0x4e => Store(KINDS[from(0x3b) / 4], from(0x3b) as u16 % 4),
-            0x4f..=0x56 => ArrayStore(ELEMENTS[from(0x4f)]),
-            0x57..=0x5f => Stack(STACK_OPS[from(0x57)]),
-            0x60..=0x73 => Binary(ARITHMETIC[from(0x60) / 4], KINDS[from(0x60) % 4]),
-            0x74..=0x77 => Negate(KINDS[from(0x74)]),
-            0x78..=0x83 => Binary(BITWISE[from(0x78) / 2], KINDS[from(0x78) % 2]),
             0x84 => Increment(self.byte()?, (self.reader.u8()? as i8).into()),
-            0x85..=0x90 => Convert(KINDS[from(0x85) / 3], CONVERSIONS[from(0x85) / 3][from(0x85) % 3]),
-            0x91 => Narrow(Storage::Byte),
-            0x92 => Narrow(Storage::Char),
-            0x93 => Narrow(Storage::Short),
-            0x94 => Compare(Kind::Long, Unordered::Less),
-            0x95 => Compare(Kind::Float, Unordered::Less),
-            0x96 => Compare(Kind::Float, Unordered::Greater),
-            0x97 => Compare(Kind::Double, Unordered::Less),
-            0x98 => Compare(Kind::Double, Unordered::Greater),
-            0x99..=0x9e => If(CONDITIONS[from(0x99)], self.target()?),
-            0x9f..=0xa4 => IfCompare(CONDITIONS[from(0x9f)], Kind::Int, self.target()?),
-            0xa5..=0xa6 => IfCompare(CONDITIONS[from(0xa5)], Kind::Reference, self.target()?),
             0xa7 => Goto(self.target()?),
             0xa8 => Jsr(self.target()?),
             0xa9 => Ret(self.byte()?),
             0xaa => Switch(self.switch(true)?),
             0xab => Switch(self.switch(false)?),
-            0xac..=0xb0 => Return(Some(KINDS[from(0xac)])),
-            0xb1 => Return(None),
             0xb2 => GetStatic(self.reader.u16()?),
             0xb3 => PutStatic(self.reader.u16()?),
             0xb4 => GetField(self.reader.u16()?),
@@ -139,17 +163,19 @@ impl<'a> Decoder<'a> {
                 NewArray(*element.ok_or(self.invalid("Illegal primitive array type"))?)
             }
             0xbd => NewReferenceArray(self.reader.u16()?),
-            0xbe => ArrayLength,
-            0xbf => Throw,
             0xc0 => CheckCast(self.reader.u16()?),
             0xc1 => InstanceOf(self.reader.u16()?),
-            0xc2 => MonitorEnter,
-            0xc3 => MonitorExit,
             0xc4 => self.wide()?,
             0xc5 => NewMultiArray(self.reader.u16()?, self.reader.u8()?),
-            0xc6..=0xc7 => IfNull(CONDITIONS[from(0xc6)], self.target()?),
             0xc8 => Goto(self.wide_target()?),
             0xc9 => Jsr(self.wide_target()?),
+            // Ranges are tested one by one, so they come last.
+            0x15..=0x19 => Load(KINDS[from(0x15)], self.byte()?),
+            0x36..=0x3a => Store(KINDS[from(0x36)], self.byte()?),
+            0x99..=0x9e => If(CONDITIONS[from(0x99)], self.target()?),
+            0x9f..=0xa4 => IfCompare(CONDITIONS[from(0x9f)], Kind::Int, self.target()?),
+            0xa5..=0xa6 => IfCompare(CONDITIONS[from(0xa5)], Kind::Reference, self.target()?),
+            0xc6..=0xc7 => IfNull(CONDITIONS[from(0xc6)], self.target()?),
             _ => return Err(self.invalid("Bad instruction")),
         })
     }

@@ -44,9 +44,7 @@ public class ArrayNatives {
                     return Array.get(array, 0);
                 }));
             }
-            if (type.isPrimitive()) {
-                System.out.println(outcome(() -> Array.getShort(array, 0)) + outcome(() -> Array.getFloat(array, 0)));
-            }
+            System.out.println(outcome(() -> Array.getShort(array, 0)) + outcome(() -> Array.getFloat(array, 0)));
         }
         System.out.println(outcome(() -> Array.get(new int[1], 1)));
         System.out.println(outcome(() -> Array.getLength("text")));

@@ -67,13 +67,15 @@ impl Class {
 }
 
 impl Thread {
-    /// Runs `resolve`, unless it has failed under this key before. The first linkage error is the one that lasts.
+    /// Runs `resolve`, unless it has failed under this key before. Of threads that race, the first to succeed or to meet
+    /// a linkage error decides for all. `settle` stores a success if given one, and gives the one that is stored.
     fn resolve_once<T>(
         &mut self,
         holder: ClassRef,
         failures: &Mutex<FxHashMap<u16, Root>>,
         key: u16,
         resolve: impl FnOnce(&mut Thread) -> Result<T>,
+        settle: impl FnOnce(Option<T>) -> Option<T>,
     ) -> Result<T> {
         let repeat =
             |thread: &Thread, root: Root| root.get(thread).map_or(Error::PENDING, |error| thread.throw_object(error));
@@ -81,11 +83,34 @@ impl Thread {
             return Err(repeat(self, failure));
         }
         self.scope(|thread| {
-            resolve(thread).or_else(|error| {
-                let thrown = thread.catch_instance_of(error, exception::LINKAGE)?;
-                let root = holder.arena().new_root(thread, Some(thread.get(thrown)))?;
-                Err(repeat(thread, *failures.lock().entry(key).or_insert(root)))
-            })
+            let (success, thrown) = match resolve(thread) {
+                Ok(success) => (Some(success), None),
+                Err(error) => (None, Some(thread.catch_instance_of(error, exception::LINKAGE)?)),
+            };
+            let mut failures = failures.lock();
+            if let Some(&failure) = failures.get(&key) {
+                return Err(repeat(thread, failure));
+            }
+            if let Some(success) = settle(success) {
+                return Ok(success);
+            }
+            let failure = holder.arena().new_root(thread, thrown.map(|thrown| thread.get(thrown)))?;
+            failures.insert(key, failure);
+            Err(repeat(thread, failure))
+        })
+    }
+
+    /// [`resolve_once`](Self::resolve_once) for an entry of the constant pool, which resolves to a `T`.
+    fn resolve_entry<T>(
+        &mut self,
+        holder: ClassRef,
+        index: u16,
+        resolve: impl FnOnce(&mut Thread) -> Result<&'static T>,
+    ) -> Result<&'static T> {
+        self.resolve_once(holder, &holder.resolutions.failures, index, resolve, |success| match success {
+            Some(success) => Some(holder.remember(index, success)),
+            // SAFETY: whoever resolved this entry stored a `T`.
+            None => unsafe { holder.resolved(index) },
         })
     }
 
@@ -95,13 +120,12 @@ impl Thread {
             return Ok(class);
         }
         let name = holder.pool().class_name(index)?;
-        let class = self.resolve_once(holder, &holder.resolutions.failures, index, |thread| {
+        self.resolve_entry(holder, index, |thread| {
             if holder.file().is_some_and(|file| file.this_class == index || file.name() == Ok(name)) {
                 return Ok(holder);
             }
             let class = thread.resolve_name(holder.loader(), name)?;
             holder.check_class_access(class).map(|()| class)
-        })?;
-        Ok(holder.remember(index, class))
+        })
     }
 }

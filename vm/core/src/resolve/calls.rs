@@ -120,11 +120,11 @@ impl Thread {
         if let Some(site) = sites.linked.lock().get(&bci) {
             return Ok(Call::Site(site));
         }
-        let site = self.resolve_once(holder, &sites.failures, bci, |thread| {
-            let site = link(thread)?;
-            holder.place(site)
-        })?;
-        Ok(Call::Site(sites.linked.lock().entry(bci).or_insert(site)))
+        let settle = |success: Option<&'static Site>| {
+            let mut linked = sites.linked.lock();
+            success.map(|site| *linked.entry(bci).or_insert(site)).or_else(|| linked.get(&bci).copied())
+        };
+        self.resolve_once(holder, &sites.failures, bci, |thread| holder.place(link(thread)?), settle).map(Call::Site)
     }
 
     /// The instance with this descriptor, if `declared` is `invokeBasic` or a `linkTo` method.

@@ -57,7 +57,7 @@ impl Thread {
         if let Entry::Class { .. } = entry {
             return Ok(Constant::Object(self.resolve_class(holder, index)?.mirror_root()));
         }
-        let constant = self.resolve_once(holder, &holder.resolutions.failures, index, |thread| {
+        let constant = self.resolve_entry(holder, index, |thread| {
             let value: Value = match entry {
                 Entry::String { text } => thread.intern_mutf8(pool.utf8(text)?)?.into(),
                 Entry::MethodType { .. } => handles::method_type(thread, holder, index)?.into(),
@@ -65,13 +65,13 @@ impl Thread {
                 Entry::Dynamic { .. } => handles::dynamic_constant(thread, holder, index)?,
                 _ => return Err(FormatError::ConstantIndex { index, expected: "a loadable constant" }.into()),
             };
-            Ok(match value {
+            holder.place(match value {
                 Value::Reference(Some(object)) => {
                     Constant::Object(holder.arena().new_root(thread, Some(thread.get(object)))?)
                 }
                 _ => Constant::Bits(value.kind().unwrap_or(Kind::Reference), value.to_bits(thread)),
             })
-        })?;
-        Ok(*holder.remember(index, holder.place(constant)?))
+        });
+        constant.copied()
     }
 }

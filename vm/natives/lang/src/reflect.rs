@@ -90,7 +90,7 @@ pub(crate) fn attribute_text(
     class: ClassRef,
     attribute: Option<Attribute>,
 ) -> Result<Option<Local>> {
-    attribute.map(|attribute| thread.new_string_from_mutf8(class.pool().utf8(attribute.index()?)?)).transpose()
+    attribute.map(|attribute| thread.intern_mutf8(class.pool().utf8(attribute.index()?)?)).transpose()
 }
 
 /// The identity or a widening primitive conversion (JLS 5.1.2), if one leads from `from` to `to`.

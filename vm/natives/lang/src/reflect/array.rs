@@ -56,6 +56,9 @@ where
     class
         .method(format!("get{storage:?}"), move |thread: &mut Thread, array, index| {
             let element = Element::at(thread, array, index)?;
+            if element.storage == Storage::Reference {
+                return Err(Error::new(exception::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
+            }
             let value = widen(element.load(thread), element.storage, storage).ok_or_else(type_mismatch)?;
             Ok(T::from_bits(value.to_bits(thread)))
         })
