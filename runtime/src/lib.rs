@@ -5,6 +5,7 @@
 //! reference that could be stale does not compile; [`Local`], [`Global`] and [`Root`] carry one across.
 #![cfg_attr(target_arch = "hexagon", feature(asm_experimental_arch))]
 
+mod allocator;
 pub mod atomic;
 pub mod class;
 pub mod code;
@@ -18,6 +19,7 @@ mod roots;
 mod runtime;
 mod thread;
 
+pub use allocator::CachingAllocator;
 pub use heap::{HeapStatistics, OutOfMemory, ReferenceFields};
 pub use metadata::Metadata;
 pub use monitor::{NotOwner, Wakeup};

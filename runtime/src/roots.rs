@@ -58,14 +58,6 @@ impl Root {
         let old = self.slot().swap(value, Ordering::SeqCst);
         thread.runtime().heap.root_written(self, old, value);
     }
-
-    /// Stores `value` unless the slot already holds an object, and gives what it holds afterwards.
-    pub fn set_once<'t>(self, thread: &'t Thread, value: Ref<'t>) -> Ref<'t> {
-        if self.slot().compare_exchange(0, value.address(), Ordering::SeqCst, Ordering::SeqCst).is_ok() {
-            thread.runtime().heap.root_written(self, 0, value.address());
-        }
-        self.get(thread).unwrap_or(value)
-    }
 }
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Allocation by a thread: from its own zeroed buffer, or through the heap, which may collect.
 
-use super::{Collection, OutOfMemory};
+use super::{Collection, Heap, OutOfMemory};
 use crate::class::{self, Descriptor, MIRROR_BYTES_OFFSET, MIRROR_CLASS_OFFSET, MIRROR_REFERENCES_OFFSET};
 use crate::os::memory::pointer;
 use crate::{Local, Ref, Thread, copy};
@@ -41,6 +41,15 @@ impl Thread {
     /// Makes the allocation buffer hold at least this many bytes.
     pub fn refill(&mut self, bytes: u32) -> Result<(), OutOfMemory> {
         self.collect_until(bytes, &|thread| thread.runtime().heap.refill(thread.header(), bytes)).map(drop)
+    }
+
+    /// Tries to make the buffer hold this many bytes out of a small reserve, without collecting. It is for work that
+    /// has to be done before an `OutOfMemoryError` can be thrown.
+    pub fn refill_from_reserve(&self, bytes: u32) -> Result<(), OutOfMemory> {
+        let heap = &self.runtime().heap;
+        let mut state = heap.state.lock();
+        state.spaces.open_reserve(bytes);
+        Heap::refill_locked(state, self.header(), bytes).map(drop).ok_or(OutOfMemory)
     }
 
     #[inline(always)]

@@ -21,7 +21,7 @@ use basalt_layout::object::READABLE_MARGIN;
 use basalt_layout::thread::ThreadHeader;
 use cards::Cards;
 use marks::Marks;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use references::References;
 use spaces::Spaces;
 use std::io::{self, Write};
@@ -161,7 +161,10 @@ impl Heap {
 
     /// Gives a thread a buffer of at least `bytes`, and tells where it starts.
     fn refill(&self, thread: &ThreadHeader, bytes: u32) -> Option<u32> {
-        let mut state = self.state.lock();
+        Heap::refill_locked(self.state.lock(), thread, bytes)
+    }
+
+    fn refill_locked(mut state: MutexGuard<State>, thread: &ThreadHeader, bytes: u32) -> Option<u32> {
         let (top, limit) = (thread.allocation_top.load(Relaxed), thread.allocation_limit.load(Relaxed));
         let kept = if limit == state.spaces.eden.top { limit - top } else { 0 };
         let fresh = state.spaces.take_buffer(bytes.saturating_sub(kept))?;
@@ -178,8 +181,7 @@ impl Heap {
     fn allocate(&self, thread: &ThreadHeader, bytes: u32, holds_references: bool) -> Option<u32> {
         let mut state = self.state.lock();
         let Some(object) = state.spaces.take_large(bytes) else {
-            drop(state);
-            let object = self.refill(thread, bytes)?;
+            let object = Heap::refill_locked(state, thread, bytes)?;
             thread.allocation_top.store(object + bytes, Relaxed);
             return Some(object);
         };

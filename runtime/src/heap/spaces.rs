@@ -14,6 +14,8 @@ use std::ops::Range;
 pub const GRAIN: u32 = 1024;
 /// A young collection copies a small object as this many bytes, without a loop, so its targets need that much to spare.
 pub const COPY_OVERRUN: u32 = 32;
+/// The end of eden, which ordinary allocation leaves alone.
+const RESERVE_BYTES: u32 = 16 * GRAIN;
 const LARGEST_BUFFER: u32 = 64 << 10;
 const SMALLEST_BUFFER: u32 = 1 << 10;
 /// Fewer than 1,000 of the smallest objects.
@@ -113,6 +115,12 @@ impl Spaces {
         })
     }
 
+    /// Lets the next buffer reach into the reserve, if that is what it takes to hold `bytes`.
+    pub fn open_reserve(&mut self, bytes: u32) {
+        let wanted = self.eden.top.saturating_add(bytes.next_multiple_of(LINE_BYTES));
+        self.eden.end = self.eden.end.max(wanted.min(self.survivors_start()));
+    }
+
     /// Takes old memory for an object that would crowd eden, if that leaves a young collection possible.
     pub fn take_large(&mut self, bytes: u32) -> Option<u32> {
         if bytes <= self.eden_capacity() / 2 {
@@ -134,7 +142,7 @@ impl Spaces {
             self.limit = self.old.start + wanted;
         }
         let free = self.size() - live;
-        let survivor_bytes = if need < free / 3 { round_down(free / 12) } else { 0 };
+        let survivor_bytes = if need < free / 3 && free > self.size() / 8 { round_down(free / 12) } else { 0 };
         self.spare = Space::empty(self.limit - survivor_bytes, self.limit);
         self.survivors = Space::empty(self.spare.start - survivor_bytes, self.spare.start);
         self.smallest_eden = (free / 8).max(self.size() / 32);
@@ -152,11 +160,15 @@ impl Spaces {
         let end = self.survivors_start();
         let free = end - self.old.top.next_multiple_of(GRAIN);
         let half = round_down(free.saturating_sub(self.survivors.used() + COPY_OVERRUN) / 2);
-        let bytes = if half < self.smallest_eden || (must_fit && half < need) { free } else { half };
-        self.eden = Space::empty(end - bytes, end);
+        let bytes = if half < self.smallest_eden || (must_fit && half.saturating_sub(RESERVE_BYTES) < need) {
+            free
+        } else {
+            half
+        };
+        self.eden = Space::empty(end - bytes, end - bytes.min(RESERVE_BYTES));
         self.old.end = self.eden.start;
         if self.stress {
-            self.eden.end = self.eden.start + bytes.min(STRESS_EDEN_BYTES.max(need).next_multiple_of(GRAIN));
+            self.eden.end = self.eden.end.min(self.eden.start + STRESS_EDEN_BYTES.max(need).next_multiple_of(GRAIN));
         }
     }
 }

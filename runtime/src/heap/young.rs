@@ -23,7 +23,8 @@ const POISON: u8 = 0xbd;
 struct Copier<'h> {
     cards: &'h Cards,
     young_start: u32,
-    eden_end: u32,
+    /// Young objects from here up are promoted.
+    aged_start: u32,
     survivors: Space,
     old_top: u32,
 }
@@ -40,7 +41,7 @@ impl Copier<'_> {
             }
             let bytes = Descriptor::of(ClassId(class)).object_bytes(object);
             let copy;
-            if object < self.eden_end && bytes + COPY_OVERRUN <= self.survivors.end - self.survivors.top {
+            if object < self.aged_start && bytes + COPY_OVERRUN <= self.survivors.end - self.survivors.top {
                 copy = self.survivors.top;
                 self.survivors.top += bytes;
             } else if self.survivors.objects().contains(&object) {
@@ -133,13 +134,9 @@ impl RootVisitor for Copier<'_> {
 pub fn collect(stopped: &Stopped, spaces: &mut Spaces, need: u32) {
     let heap = &stopped.thread().runtime().heap;
     let (old, young_start) = (spaces.old, spaces.eden.start);
-    let mut copier = Copier {
-        cards: &heap.cards,
-        young_start,
-        eden_end: spaces.eden.top,
-        survivors: spaces.spare,
-        old_top: old.top,
-    };
+    // What survives the first collection was made at start-up, and mostly stays: copying it twice would be a waste.
+    let aged_start = if heap.epoch() == 0 { young_start } else { spaces.eden.top };
+    let mut copier = Copier { cards: &heap.cards, young_start, aged_start, survivors: spaces.spare, old_top: old.top };
 
     super::visit_transient_roots(stopped, &mut copier);
     // SAFETY: the world is stopped, remembered slots last until a full collection, and the gap can take everything.

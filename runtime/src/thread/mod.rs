@@ -20,8 +20,8 @@ use std::cell::{Cell, UnsafeCell};
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// Stack below the limit: for two compiled frames, and for Rust code that collects or raises the overflow.
 const STACK_RESERVE: usize = 2 * MAX_FRAME_BYTES as usize + (64 << 10);
@@ -40,7 +40,7 @@ thread_local! {
 pub(crate) struct Shared {
     pub header: ThreadHeader,
     cards: usize,
-    stack_limit: AtomicUsize,
+    stack_limit: usize,
     running: AtomicBool,
     attention: AtomicBool,
     pub parker: parking::Parker,
@@ -141,7 +141,7 @@ impl Thread {
         let shared = Arc::new(Shared {
             header: ThreadHeader::default(),
             cards: runtime.card_table(),
-            stack_limit: AtomicUsize::new(stack_pointer().saturating_sub(stack_bytes) + STACK_RESERVE),
+            stack_limit: stack_pointer().saturating_sub(stack_bytes) + STACK_RESERVE,
             running: AtomicBool::new(false),
             attention: AtomicBool::new(false),
             parker: Default::default(),
@@ -154,6 +154,7 @@ impl Thread {
         });
         let mut thread = Thread { shared, runtime: runtime.clone(), not_send: PhantomData };
         thread.register();
+        crate::allocator::reset_cache(true);
         thread
     }
 
@@ -276,20 +277,12 @@ impl Thread {
     /// Whether the native stack is too deep for another call into Java.
     #[inline]
     pub fn stack_exhausted(&self) -> bool {
-        stack_pointer() < self.shared.stack_limit.load(Relaxed)
-    }
-
-    /// Moves the stack limit down by `bytes`, or up if negative: to lend part of the reserve while a
-    /// `StackOverflowError` is being made. At most 32 KiB may be lent.
-    pub fn lend_stack(&self, bytes: isize) {
-        let limit = self.shared.stack_limit.load(Relaxed).wrapping_add_signed(-bytes);
-        self.shared.stack_limit.store(limit, Relaxed);
-        self.shared.request_poll();
+        stack_pointer() < self.shared.stack_limit
     }
 
     /// The lowest stack address that Java frames may use.
     pub fn stack_limit(&self) -> usize {
-        self.shared.stack_limit.load(Relaxed)
+        self.shared.stack_limit
     }
 }
 
@@ -300,5 +293,6 @@ impl Drop for Thread {
         }
         self.runtime.heap.retire_buffer(&self.shared.header);
         self.unregister();
+        crate::allocator::reset_cache(false);
     }
 }

@@ -5,10 +5,13 @@
 
 use basalt_classfile::{Instruction, MethodDescriptor};
 use basalt_core::{Class, Continuation, Error, Local, Method, Ref, Result, ResumedFrame, Root, Thread};
-use basalt_layout::site::{JavaFrame, OnException, Reason, Resume, Shape, Site, Trap, Value, VirtualField};
+use basalt_layout::object::array_bytes;
+use basalt_layout::site::{
+    JavaFrame, OnException, Reason, Resume, Shape, Site, Trap, Value, VirtualField, VirtualObject,
+};
 use basalt_layout::{Kind, Storage};
 use basalt_runtime::code::CompiledFrame;
-use basalt_runtime::{Field, Primitive};
+use basalt_runtime::{Field, HandleMark, Primitive};
 
 use crate::Driver;
 use crate::worker::describe;
@@ -95,9 +98,18 @@ impl Snapshot {
         }
     }
 
+    fn object_bytes(&self) -> u32 {
+        let bytes = |object: &VirtualObject| match (object.shape, basalt_runtime::class::element_storage(object.class))
+        {
+            (Shape::Array { length }, Some(element)) => array_bytes(element, length).expect("a virtual array is short"),
+            _ => Class::of(object.class).instance_bytes(),
+        };
+        self.site.objects.iter().map(bytes).sum()
+    }
+
     /// Makes all the objects first and fills them in afterwards, since they may form cycles.
     fn make_objects(&mut self, thread: &mut Thread) -> Result<()> {
-        for object in &self.site.objects {
+        for object in &self.site.objects[self.objects.len()..] {
             let made = match object.shape {
                 Shape::Instance => thread.new_instance(object.class)?,
                 Shape::Array { length } => thread.new_array(object.class, length)?,
@@ -195,9 +207,9 @@ impl Driver {
     }
 }
 
-/// Gives what the frame's caller gets.
+/// Gives what the frame's caller gets. The exit's handles are released, since the frames may run for any time.
 #[cold]
-pub(crate) fn deoptimize(thread: &mut Thread, cause: Cause) -> Result<u64> {
+pub(crate) fn deoptimize(thread: &mut Thread, exit_handles: HandleMark, cause: Cause) -> Result<u64> {
     let frame = thread.exiting_frame().expect("only a method is deoptimized");
     let mut snapshot = Snapshot::read(thread, frame);
     Driver::of(thread.vm()).note_deoptimization(thread, frame.code.start, &snapshot.site, &cause);
@@ -212,7 +224,11 @@ pub(crate) fn deoptimize(thread: &mut Thread, cause: Cause) -> Result<u64> {
         Cause::Threw(throwable) => Err(throwable),
     };
 
-    let made = snapshot.make_objects(thread).map_err(|error| thread.catch(error));
+    let made = snapshot.make_objects(thread).or_else(|_| {
+        thread.refill_from_reserve(snapshot.object_bytes())?;
+        snapshot.make_objects(thread)
+    });
+    let made = made.map_err(|error| thread.catch(error));
     match made {
         Ok(()) => snapshot.locks(true).for_each(|object| thread.lock(object)),
         Err(_) => snapshot
@@ -234,6 +250,7 @@ pub(crate) fn deoptimize(thread: &mut Thread, cause: Cause) -> Result<u64> {
     };
     let frames: Vec<_> = snapshot.site.frames.iter().map(|frame| snapshot.resumed(thread, frame)).collect();
     drop(snapshot);
+    thread.release_handles(exit_handles);
     // SAFETY: the compiler recorded the frames as the bytecode has them, and their references have just been read.
     unsafe { thread.resume(&frames, continuation) }
 }

@@ -11,6 +11,7 @@ use basalt_layout::foreign::{ExitCall, ImplicitException};
 use basalt_layout::site::OnException;
 use basalt_layout::thread::ExitFrame;
 use basalt_layout::{ClassId, MethodId};
+use basalt_runtime::HandleMark;
 use basalt_runtime::os::memory::pointer;
 use smallvec::SmallVec;
 
@@ -27,24 +28,24 @@ pub(crate) unsafe extern "C" fn handle(thread: u32, exit: *mut ExitFrame, call: 
         let thread = Thread::at(thread);
         let mark = thread.handle_mark();
         thread.push_exit(exit);
-        dispatch(thread, exit, ExitCall::ALL[call as usize]);
+        dispatch(thread, mark, exit, ExitCall::ALL[call as usize]);
         thread.pop_exit();
         thread.release_handles(mark);
     }
 }
 
 #[inline]
-unsafe fn dispatch(thread: &mut Thread, exit: *mut ExitFrame, call: ExitCall) {
+unsafe fn dispatch(thread: &mut Thread, mark: HandleMark, exit: *mut ExitFrame, call: ExitCall) {
     // SAFETY: the caller vouches for the frame, and compiled code passes the operands that the call's linkage lists.
     unsafe {
         let returned = match call {
             ExitCall::Interpret => Some(interpret(thread, exit)),
-            ExitCall::ReturnToInvalid => Some(deoptimize(thread, Cause::Returned(result_in(exit)))),
-            ExitCall::Deoptimize => Some(deoptimize(thread, Cause::Trapped)),
+            ExitCall::ReturnToInvalid => Some(deoptimize(thread, mark, Cause::Returned(result_in(exit)))),
+            ExitCall::Deoptimize => Some(deoptimize(thread, mark, Cause::Trapped)),
             ExitCall::Throw => Some(throw(thread)),
             _ => match serve(thread, call) {
-                Err(error) => Some(deoptimize(thread, Cause::Failed(error))),
-                Ok(result) if thread.exit_is_invalidated() => Some(deoptimize(thread, Cause::Served(result))),
+                Err(error) => Some(deoptimize(thread, mark, Cause::Failed(error))),
+                Ok(result) if thread.exit_is_invalidated() => Some(deoptimize(thread, mark, Cause::Served(result))),
                 Ok(result) => {
                     thread.header().exit_operands[0].store(result.to_bits(thread) as u32, Relaxed);
                     None
@@ -52,7 +53,7 @@ unsafe fn dispatch(thread: &mut Thread, exit: *mut ExitFrame, call: ExitCall) {
             },
         };
         if let Some(returned) = returned {
-            let result = returned.unwrap_or_else(|error| unwind(thread, error));
+            let result = returned.unwrap_or_else(|error| unwind(thread, mark, error));
             ((*exit).registers[0], (*exit).registers[1]) = (result as u32, (result >> 32) as u32);
         }
     }
@@ -148,7 +149,7 @@ unsafe fn serve(thread: &mut Thread, call: ExitCall) -> Result<Value> {
 
 /// Throws to the frame that the exit returns to. Gives what the exit then has to deliver in the result registers.
 #[cold]
-fn unwind(thread: &mut Thread, error: Error) -> u64 {
+fn unwind(thread: &mut Thread, mark: HandleMark, error: Error) -> u64 {
     let mut throwable = thread.catch(error);
     // The interpreter runs no handler in a VM that is halting, and releases the locks.
     let is_halting = thread.vm().threads.check_not_halted().is_err();
@@ -159,7 +160,7 @@ fn unwind(thread: &mut Thread, error: Error) -> u64 {
                 thread.land(frame, offset);
                 return thread.get(throwable).address().into();
             }
-            OnException::Land(_) | OnException::Deoptimize => match deoptimize(thread, Cause::Threw(throwable)) {
+            OnException::Land(_) | OnException::Deoptimize => match deoptimize(thread, mark, Cause::Threw(throwable)) {
                 Ok(result) => return result,
                 Err(error) => throwable = thread.catch(error),
             },

@@ -73,7 +73,7 @@ impl Record {
     fn new(method: MethodRef, wait: u32) -> Record {
         Record {
             arena: method.class().arena().clone(),
-            wait_start: 0,
+            wait_start: heat(method),
             wait,
             failures: 0,
             entries: SmallVec::new(),

@@ -15,6 +15,9 @@ use crate::command_line::{Action, CommandLine, Stream};
 const HELP: &str = include_str!("help.txt");
 const FAILURE: i32 = 1;
 
+#[global_allocator]
+static ALLOCATOR: basalt_runtime::CachingAllocator = basalt_runtime::CachingAllocator;
+
 fn main() {
     let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
     let variable = |name: &str| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
