@@ -71,10 +71,10 @@ impl Builder<'_, '_> {
         facts
     }
 
-    /// Only names that mean the same in every class loader are looked up.
+    /// What holds of a value whose type is written in the current method's class.
     pub(crate) fn declared_fact(&self, declared: FieldType<'_>) -> Option<Fact> {
-        let name = declared.class_name().filter(|name| matches!(name, [b'[', _]) || name.starts_with(b"java/"))?;
-        let class = self.vm.boot_class(std::str::from_utf8(name).ok()?)?;
+        let class =
+            declared.class_name().and_then(|_| self.vm.declared_class(self.here.plan.method.holder, declared))?;
         Some(Fact::Referent(Referent::declared(self.vm, class)))
     }
 

@@ -6,6 +6,7 @@ use crate::paths::Path;
 use crate::plan::Plan;
 use crate::walk::Activation;
 use crate::{Builder, Step, survivor};
+use basalt_classfile::Instruction;
 use basalt_graph::{Op, Value};
 use basalt_jit_interface::InliningHint;
 use basalt_layout::MethodId;
@@ -23,13 +24,17 @@ const RARE: f32 = 0.01;
 const WARM: f32 = 0.15;
 const HOT: f32 = 2.0;
 
-/// In instructions parsed: where only hot calls are still inlined, where only trivial ones are, and where none is.
-const WARM_BUDGET: u32 = 1_500;
-const HOT_BUDGET: u32 = 3_000;
+/// In nodes: where only hot calls are still inlined, and where only small ones are.
+const WARM_BUDGET: usize = 900;
+const HOT_BUDGET: usize = 2_000;
+/// In instructions parsed: where nothing more is inlined.
 const HARD_BUDGET: u32 = 12_000;
 
 /// A method whose own code is larger gains little from being copied, unless its arguments tell it something.
 const LARGE_CODE_BYTES: u32 = 2_000;
+
+/// A class with this share of a site's receivers is worth a test even if its method is only called directly.
+const DOMINANT: f32 = 0.7;
 
 const MAX_DEPTH: usize = 96;
 const MAX_RECURSION: usize = 1;
@@ -49,7 +54,10 @@ impl<'a> Builder<'_, 'a> {
     }
 
     pub(crate) fn is_worth_testing_for(&self, id: MethodId, call: &Invocation<'a>, share: f32) -> bool {
-        share > 0.9 || self.should_inline(id, call, self.frequency * share)
+        // A method that makes calls of its own gains little, and a tree of such sites would multiply the code.
+        let is_call = |(_, instruction)| matches!(instruction, Instruction::Invoke(..));
+        let is_leaf = || self.vm.method(id).code.is_some_and(|code| !code.instructions().flatten().any(is_call));
+        share > DOMINANT || is_leaf() && self.should_inline(id, call, self.frequency * share)
     }
 
     fn should_inline(&self, id: MethodId, call: &Invocation<'a>, frequency: f32) -> bool {
@@ -58,8 +66,10 @@ impl<'a> Builder<'_, 'a> {
         if self.bytecodes > HARD_BUDGET || self.callers.len() >= MAX_DEPTH || !self.ir.cx.options.enables("inline") {
             return false;
         }
+        // A chain of method handles is inlined whole, or not at all.
+        let is_in_chain = self.here.plan.method.inlining == InliningHint::Always;
         if method.inlining != InliningHint::None {
-            return method.inlining == InliningHint::Always;
+            return method.inlining == InliningHint::Always && (is_in_chain || frequency >= RARE);
         }
         // A lambda or method that calls itself on another object that was made here, as a pipeline does, will end.
         let informs = call.args.iter().any(|&arg| self.is_informative(arg));
@@ -69,8 +79,8 @@ impl<'a> Builder<'_, 'a> {
         }
         let frequency = if informs { 2.0 * frequency } else { frequency };
         let is_large = || !informs && self.vm.compiled_size(id).is_some_and(|bytes| bytes > LARGE_CODE_BYTES);
-        let limit = match self.bytecodes {
-            _ if frequency < RARE => TRIVIAL_SIZE,
+        let limit = match self.ir.graph.nodes.len() {
+            _ if frequency < RARE && !is_in_chain => TRIVIAL_SIZE,
             ..HOT_BUDGET if frequency >= HOT => HOT_SIZE,
             ..WARM_BUDGET if frequency >= WARM => WARM_SIZE,
             ..HOT_BUDGET => COLD_SIZE,

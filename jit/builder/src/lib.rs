@@ -24,8 +24,8 @@ mod route;
 mod walk;
 
 use basalt_classfile::FormatError;
-use basalt_graph::{Context, Graph, State};
-use basalt_jit_interface::{Bailout, Request, Vm};
+use basalt_graph::{Context, Graph, State, Value};
+use basalt_jit_interface::{Bailout, BranchProfile, Request, Vm};
 use basalt_layout::MethodId;
 use basalt_simplify::Simplifier;
 use frame::Frame;
@@ -47,6 +47,7 @@ pub fn build(cx: &mut Context<'_>, request: Request) -> Result<(Graph, u32), Bai
         callers: Vec::new(),
         frequency: 1.0,
         resumable: None,
+        counted_test: None,
         has_allocated: false,
         bytecodes: 0,
     };
@@ -69,6 +70,8 @@ struct Builder<'g, 'a> {
     /// A state from which the interpreter would get here again without repeating a side effect, and the value of
     /// `bytecodes` when it was made.
     resumable: Option<(State, u32)>,
+    /// A test that a method handle has counted by itself, for the next branch.
+    counted_test: Option<(Value, BranchProfile)>,
     has_allocated: bool,
     bytecodes: u32,
 }

@@ -88,6 +88,24 @@ impl<'a> Builder<'_, 'a> {
     pub(crate) fn check_cast(&mut self, index: u16) -> Step {
         let object = self.frame.peek(1);
         let Some(class) = self.tested_class(index)? else { return Ok(()) };
+        let profile = self.vm.type_profile(self.here.plan.id, self.here.bci as u16).unwrap_or_default();
+        if profile.saw_null && self.here.plan.is_short_test(self.here.block(), self.here.next_bci) {
+            // A test for null usually follows, and then serves the cast as well.
+            let is_null = self.ir.compare_with(Condition::Eq, object, 0);
+            let (null, other) = self.fork(is_null, 0.2);
+            let null = self.along(null, |this| {
+                this.frame.drop_slots(1);
+                let null = this.ir.graph.constant(Type::Reference, 0);
+                this.push(null);
+                Ok(())
+            })?;
+            let other = self.along(other, |this| this.cast(object, class))?;
+            return self.continue_at([null, other].into_iter().flatten().collect(), self.here.next_bci);
+        }
+        self.cast(object, class)
+    }
+
+    fn cast(&mut self, object: Value, class: ClassId) -> Step {
         let passes = self.type_test(object, class, true)?;
         self.check(passes, ImplicitException::ClassCast, |this| {
             [Some(this.ir.class_of(object)), Some(this.ir.class_id(class))]
@@ -117,12 +135,15 @@ impl<'a> Builder<'_, 'a> {
     /// Whether `object` is a `class`, after speculating on what the profile saw here.
     pub(crate) fn type_test(&mut self, object: Value, class: ClassId, null_passes: bool) -> Step<Value> {
         let test = |this: &mut Self| this.ir.op(Op::InstanceOf(class, null_passes), Type::Bool, &[object]);
-        let general = test(self);
-        if !matches!(self.ir.graph[general].op, Op::InstanceOf(..)) || !self.may_speculate(Reason::Receiver) {
-            return Ok(general);
+        let referent = self.ir.referent(object);
+        let is_decided = referent.exact
+            || referent.class.is_some_and(|known| self.vm.is_subtype(known, class))
+            || self.ir.graph.floats(object);
+        if is_decided || !self.may_speculate(Reason::Receiver) {
+            return Ok(test(self));
         }
         let profile = self.vm.type_profile(self.here.plan.id, self.here.bci as u16).unwrap_or_default();
-        if !profile.saw_null && profile.total() > 0 {
+        if (!profile.saw_null || referent.non_null) && profile.total() > 0 {
             let exists = self.ir.compare_with(Condition::Ne, object, 0);
             self.guard(exists, Reason::Receiver)?;
             if let [(only, _)] = profile.classes[..]

@@ -1,17 +1,15 @@
 //! Parsing one method block by block, and opening and closing its loops.
 
+use crate::frame::Frame;
 use crate::paths::Path;
 use crate::plan::{Decoded, Plan};
 use crate::{Builder, Step, Stop, survivor};
-use basalt_classfile::Bci;
 use basalt_classfile::flow::Block as BytecodeBlock;
+use basalt_classfile::{Bci, Instruction};
 use basalt_graph::{Block, Node, Op, State, Type, Value};
 use basalt_jit_interface::Bailout;
 use basalt_layout::site::Resume;
 use std::rc::Rc;
-
-/// How often a loop is taken to repeat, for the sake of inlining.
-const ASSUMED_TRIPS: f32 = 10.0;
 
 const MAX_COPIES: usize = 12;
 
@@ -73,6 +71,12 @@ impl Builder<'_, '_> {
                 return Err(Bailout("the graph is too large"));
             }
         }
+        for open in &self.here.loops {
+            let header = &mut self.ir.graph[open.header];
+            if header.predecessors.len() == 1 {
+                header.nodes.remove(0); // No back edge was reached, so the poll is not needed.
+            }
+        }
         Ok(())
     }
 
@@ -109,18 +113,24 @@ impl Builder<'_, '_> {
         self.go_to(end)
     }
 
-    /// Joins paths at `bci` in the current block. If that is about to test or return what they left on the stack, a path
-    /// that left a constant or a new object gets its own copy of the test, which then folds.
+    /// Joins paths at `bci` in the current block. If that is about to test or return a value in which they differ, a path
+    /// that brings a constant or a new object gets its own copy of the test, which then folds.
     pub(crate) fn continue_at(&mut self, mut paths: Vec<Path>, bci: Bci) -> Step {
-        let graph = &*self.ir.graph;
-        let is_telling = |path: &mut Path| {
-            let top = path.frame.stack.last().and_then(|&top| graph.nodes.get(top));
-            top.is_some_and(|top| matches!(top.op, Op::Const(_) | Op::Object(..) | Op::New(_) | Op::Select))
-        };
         if (2..=MAX_COPIES).contains(&paths.len()) && self.here.plan.is_short_test(self.here.block(), bci) {
-            let telling: Vec<_> = paths.extract_if(.., is_telling).collect();
             let mut steps = self.here.plan.decode(self.here.block())?;
             steps.retain(|step| step.bci >= bci);
+            let tested = |frame: &Frame| match steps[0].instruction {
+                Instruction::Load(_, slot) => Some(frame.locals[usize::from(slot)]),
+                _ => frame.stack.last().copied(),
+            };
+            let differs = paths.iter().any(|path| tested(&path.frame) != tested(&paths[0].frame));
+            let is_telling = |path: &mut Path| {
+                let node = tested(&path.frame).and_then(|value| self.ir.graph.nodes.get(value));
+                differs
+                    && node
+                        .is_some_and(|node| matches!(node.op, Op::Const(_) | Op::Object(..) | Op::New(_) | Op::Select))
+            };
+            let telling: Vec<_> = paths.extract_if(.., is_telling).collect();
             let position = (self.here.bci, self.here.next_bci);
             for path in telling {
                 self.along(Some(path), |this| this.parse_rest(&steps))?;
@@ -151,7 +161,7 @@ impl Builder<'_, '_> {
         }
         let (visit, locks) = (self.here.visit, self.frame.locks.len());
         self.here.loops.push(OpenLoop { visit, header, slots, locks, entry_frequency: self.frequency });
-        self.frequency *= ASSUMED_TRIPS;
+        self.frequency *= self.expected_trips();
         self.poll();
     }
 

@@ -9,6 +9,7 @@ mod metadata;
 mod profile;
 mod vm;
 
+pub use basalt_classfile::FieldType;
 pub use compiler::*;
 pub use metadata::*;
 pub use profile::*;

@@ -1,6 +1,7 @@
 //! The compiler's one view of the VM.
 
 use crate::{BranchProfile, Call, Callee, Class, Constant, Field, Method, TypeProfile};
+use basalt_classfile::FieldType;
 use basalt_layout::site::Reason;
 use basalt_layout::{ClassId, MethodId, ObjectId, Storage};
 
@@ -17,6 +18,8 @@ pub trait Vm {
     fn mirror(&self, class: ClassId) -> ObjectId;
     /// A class of the boot loader, such as `java/lang/Integer`, or an array of primitives, such as `[I`.
     fn boot_class(&self, name: &str) -> Option<ClassId>;
+    /// The class that a type in one of `from`'s descriptors stands for.
+    fn declared_class(&self, from: ClassId, declared: FieldType<'_>) -> Option<ClassId>;
     fn array_of(&self, component: ClassId) -> Option<ClassId>;
 
     /// The class at a constant-pool index of the method's holder.
@@ -54,6 +57,8 @@ pub trait Vm {
     fn has_thrown(&self, method: MethodId, bci: u16) -> bool;
     /// Whether a [`Trap`](basalt_layout::site::Trap) with these three has been taken.
     fn has_trapped(&self, method: MethodId, bci: u16, reason: Reason) -> bool;
+    /// At how many of the method's instructions a trap has been taken for this reason.
+    fn trap_count(&self, method: MethodId, reason: Reason) -> usize;
     /// The size of the method's installed code in bytes, if it has any.
     fn compiled_size(&self, method: MethodId) -> Option<u32>;
 

@@ -98,6 +98,10 @@ impl Record {
         self.traps.contains(&(bci, reason))
     }
 
+    pub fn trap_count(&self, reason: Reason) -> usize {
+        self.traps.iter().filter(|trap| trap.1 == reason).count()
+    }
+
     /// Starts the wait for another compilation, after one that came to nothing or whose code had to go.
     pub fn start_again(&mut self, method: MethodRef, learned: bool) {
         let backs_off = self.failures > 0 && (!learned || self.failures >= FREE_FAILURES);

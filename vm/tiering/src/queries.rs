@@ -258,6 +258,10 @@ impl jit::Vm for Queries<'_> {
         .map(Class::id)
     }
 
+    fn declared_class(&self, from: ClassId, declared: FieldType) -> Option<ClassId> {
+        self.find_class(Class::of(from), declared).map(Class::id)
+    }
+
     fn array_of(&self, component: ClassId) -> Option<ClassId> {
         Class::of(component).array().map(Class::id)
     }
@@ -392,6 +396,10 @@ impl jit::Vm for Queries<'_> {
 
     fn has_trapped(&self, method: MethodId, bci: u16, reason: Reason) -> bool {
         self.driver.state.lock().records.get(&method).is_some_and(|record| record.has_trapped(bci, reason))
+    }
+
+    fn trap_count(&self, method: MethodId, reason: Reason) -> usize {
+        self.driver.state.lock().records.get(&method).map_or(0, |record| record.trap_count(reason))
     }
 
     fn compiled_size(&self, method: MethodId) -> Option<u32> {

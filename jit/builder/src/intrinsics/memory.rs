@@ -50,7 +50,7 @@ impl Builder<'_, '_> {
         operands.extend(&args[2..]);
         self.checkpoint();
         Ok(Some(match verb {
-            Verb::Get if storage == Storage::Boolean => {
+            Verb::Get if storage == Storage::Boolean && !matches!(access.place, Place::Field { .. }) => {
                 let byte = self.load(Access { storage: Storage::Byte, ..access }, &operands, None);
                 let is_set = self.ir.compare_with(Condition::Ne, byte, 0);
                 self.ir.as_int(is_set)

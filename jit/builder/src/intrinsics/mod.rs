@@ -55,7 +55,7 @@ impl<'a> Builder<'_, 'a> {
             (b"java/lang/Class", _) if !method.is_static => self.class_query(name, args).into(),
             (b"java/lang/Thread", b"currentThread") => Outcome::Gave(self.current_thread(method)),
             (b"java/lang/ref/Reference", b"reachabilityFence") => Outcome::Gave(self.keep_alive(args[0])),
-            (b"java/lang/invoke/MethodHandleImpl", b"profileBoolean") => Outcome::Gave(args[0]),
+            (b"java/lang/invoke/MethodHandleImpl", b"profileBoolean") => self.counted_boolean(args[0], args[1])?.into(),
             (b"java/lang/invoke/MethodHandleImpl", b"isCompileConstant") => {
                 Outcome::Gave(self.ir.graph.int(self.ir.graph.floats(args[0]).into()))
             }

@@ -1,6 +1,6 @@
 //! A VM that knows no classes, and remembers failed speculations.
 
-use basalt_jit_interface::{BranchProfile, Call, Callee, Class, Constant, Field, Method, TypeProfile, Vm};
+use basalt_jit_interface::{BranchProfile, Call, Callee, Class, Constant, Field, FieldType, Method, TypeProfile, Vm};
 use basalt_layout::site::{Reason, Trap};
 use basalt_layout::{ClassId, MethodId, ObjectId, Storage};
 
@@ -27,6 +27,8 @@ impl Vm for Traps {
         is_subtype(ClassId, ClassId) -> bool;
         mirror(ClassId) -> ObjectId;
         boot_class(&str) -> Option<ClassId>;
+        declared_class(ClassId, FieldType<'_>) -> Option<ClassId>;
+        trap_count(MethodId, Reason) -> usize;
         array_of(ClassId) -> Option<ClassId>;
         class_at(MethodId, u16) -> Option<ClassId>;
         constant_at(MethodId, u16) -> Option<Constant>;

@@ -15,7 +15,9 @@ impl Analysis<'_> {
         if heap.virtual_object(value).is_none() {
             return heap.current(value);
         }
-        let objects = heap.closure([value].into_iter());
+        let mut objects = heap.closure([value].into_iter());
+        // A box has branches in it; after those, the other objects can share an allocation and need no card marks.
+        objects.sort_by_key(|(_, object)| object.layout.shape != Shape::Boxed);
         // The same state serves all the allocations, so a failure among them leaves nothing half made.
         let state = heap.checkpoint.map(|state| if self.rewrites { self.describe(heap, state) } else { state });
         for (name, object) in &objects {

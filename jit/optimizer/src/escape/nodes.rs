@@ -2,6 +2,7 @@
 
 use super::objects::{Heap, Presence};
 use super::{Analysis, Lesson, is_allocation};
+use crate::lowest_cached;
 use basalt_graph::{Access, Args, Condition, Effect, Node, Op, Place, Type, Value};
 use basalt_layout::Storage;
 use basalt_layout::foreign::ExitCall;
@@ -95,7 +96,10 @@ impl Analysis<'_> {
                 let is_solid =
                     |arg| heap.virtual_object(arg).is_some() && !is_box(arg) || self.graph.as_constant(arg).is_some();
                 let is_decided = args[0] == args[1] || args.iter().copied().any(is_solid);
-                is_decided.then_some((args[0] == args[1]) == (condition == Condition::Eq))?.into()
+                if !is_decided {
+                    return self.compare_box(heap, condition, [args[0], args[1]]);
+                }
+                ((args[0] == args[1]) == (condition == Condition::Eq)).into()
             }
             _ if op.effect() == Effect::Pure && args.len() <= 2 => {
                 let second = args.get(1).map_or(Some(0), |&arg| self.graph.as_constant(arg))?;
@@ -104,6 +108,33 @@ impl Analysis<'_> {
             _ => return None,
         };
         Some(self.graph.constant(ty, bits))
+    }
+
+    /// A virtual box is the same as a real object only if that is the cache's entry for its value.
+    fn compare_box(&mut self, heap: &Heap, condition: Condition, [a, b]: [Value; 2]) -> Option<Value> {
+        let (boxed, real) = [(a, b), (b, a)].into_iter().find(|&(_, real)| heap.virtual_object(real).is_none())?;
+        let boxed = heap.virtual_object(boxed)?;
+        let (value, storage) = (boxed.fields[0], boxed.layout.slots[0].storage);
+        let Some(&cache) = boxed.layout.operands.first() else {
+            return Some(self.graph.constant(Type::Bool, (condition == Condition::Ne).into()));
+        };
+        let ty = storage.into();
+        let (lowest, zero) = (self.graph.constant(ty, lowest_cached(storage)), self.graph.constant(ty, 0));
+        let mut add = |op, ty, args: &[Value]| self.emit(heap.block, Node::new(op, ty, args));
+        let index = add(Op::Sub, ty, &[value, lowest]);
+        let mut length = add(Op::Length, Type::Int, &[cache]);
+        if ty == Type::Long {
+            length = add(Op::Convert, ty, &[length]);
+        }
+        let is_cached = add(Op::Compare(Condition::Below), Type::Bool, &[index, length]);
+        let mut index = add(Op::Select, ty, &[is_cached, index, zero]);
+        if ty == Type::Long {
+            index = add(Op::Convert, Type::Int, &[index]);
+        }
+        let entry = add(Op::Load(Access::element(Storage::Reference)), Type::Reference, &[cache, index]);
+        let is_entry = add(Op::Compare(Condition::Eq), Type::Bool, &[entry, real]);
+        let is_same = add(Op::And, Type::Bool, &[is_cached, is_entry]);
+        Some(if condition == Condition::Eq { is_same } else { add(Op::Not, Type::Bool, &[is_same]) })
     }
 
     /// Gives a node that stays real objects as arguments, and a state that describes the virtual ones.

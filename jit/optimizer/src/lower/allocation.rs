@@ -9,8 +9,6 @@ use basalt_layout::{ClassId, Storage};
 
 /// The runtime places anything larger, so that it wastes no buffer.
 const MAX_INLINE_BYTES: i64 = 16 << 10;
-/// Where the caches of `Integer`, `Long` and `Short` start (JLS 5.1.7).
-const LOWEST_CACHED: i64 = -128;
 
 /// An `Allocate` that can still grow, because no node since has a state.
 #[derive(Clone, Copy)]
@@ -59,7 +57,7 @@ impl Lowering<'_, '_> {
             object
         };
         let Some(&cache) = node.args.get(1) else { return allocate(self) };
-        let index = self.ir.with_constant(Op::Sub, value, if storage == Storage::Char { 0 } else { LOWEST_CACHED });
+        let index = self.ir.with_constant(Op::Sub, value, crate::lowest_cached(storage));
         let length = self.ir.length(cache);
         let length = self.ir.graph.as_constant(length).expect("the cache is a constant array");
         let is_cached = self.ir.compare_with(Condition::Below, index, length);
