@@ -86,7 +86,7 @@ def run(
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,
-                    start_new_session=True,
+                    process_group=0,
                 )
             except OSError as error:
                 raise Failure(f"cannot run {command[0]}: {error.strerror}") from error

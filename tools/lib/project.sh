@@ -37,7 +37,7 @@ build_launcher() {
 
 # Runs a module of tests/harness.
 harness() {
-  python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "Python 3.10 or later is missing"
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "Python 3.11 or later is missing"
   PYTHONPATH=$ROOT/tests python3 -m "harness.$1" "${@:2}"
 }
 

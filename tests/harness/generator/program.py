@@ -104,7 +104,7 @@ def generate(seed: int) -> Program:
             )
 
     definitions: list[Definition] = []
-    for number in range(random.randint(2, 5)):
+    for number in range(random.randint(1, 4)):
         definitions.append(define(random, f"m{number}", [each.method for each in definitions]))
     return Program(seed, fields, definitions, block([call_from_run(each.method) for each in definitions]))
 
@@ -147,7 +147,7 @@ def define(random: Random, name: str, callees: list[Method]) -> Definition:
 
     result = random.choice(kinds)
     maker = Statements(random, variables, callees, result)
-    body = maker.statements(random.choice((1, 2, 4, 6, 9, 14)))
+    body = maker.statements(random.choice((1, 1, 2, 2, 3, 4, 6, 10)))
     words = set(re.findall(r"\w+", body.render({})))
     observed = [local + (".digest()" if kind == CELL else "") for kind, local in observable if local in words]
     observed += [f"{local}[3]" for kind in PRIMITIVE for local in variables[f"{kind}[]"] if local in words]
