@@ -50,8 +50,18 @@ pub const PASSES: &[Pass] = &[
 ];
 
 /// What can be switched off inside a pass, the graph builder or the back end.
-const PARTS: &[&str] =
-    &["inline", "intrinsics", "reads", "predicate", "duplicate", "pack", "hardware-loops", "pipeline", "schedule"];
+const PARTS: &[&str] = &[
+    "inline",
+    "intrinsics",
+    "reads",
+    "predicate",
+    "duplicate",
+    "pack",
+    "hardware-loops",
+    "pipeline",
+    "regroup",
+    "schedule",
+];
 
 pub fn optional_names() -> Vec<&'static str> {
     let passes = PASSES.iter().filter(|pass| !pass.is_required).map(|pass| pass.name);

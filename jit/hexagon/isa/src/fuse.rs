@@ -1,6 +1,6 @@
-//! Instructions that do the work of a compare or a move together with the jump that follows it.
+//! Instructions that do the work of two: a compare or a move and a jump, or an access and an increment.
 
-use crate::{Condition, Instruction, Opcode, Opcode::*};
+use crate::{Condition, Instruction, Opcode, Opcode::*, Registers};
 
 /// A compare with its negation and special immediates factored out.
 struct Test {
@@ -65,6 +65,28 @@ impl Instruction {
         let condition = Condition { predicate: 0, negated: condition.negated != test.negated };
         let jump = Instruction { new_value: true, ..*self };
         jump.fused(opcode, if exchanged { [right, left] } else { [left, right] }, Some(condition))
+    }
+
+    /// This access, which is right at `base`, followed by adding `step` to that register.
+    pub fn stepping(&self, base: i32, step: i32) -> Option<Instruction> {
+        let opcode = match self.opcode {
+            LoadByte => LoadBytePostInc,
+            LoadUnsignedByte => LoadUnsignedBytePostInc,
+            LoadHalf => LoadHalfPostInc,
+            LoadUnsignedHalf => LoadUnsignedHalfPostInc,
+            LoadWord => LoadWordPostInc,
+            LoadPair => LoadPairPostInc,
+            StoreByte => StoreBytePostInc,
+            StoreHalf => StoreHalfPostInc,
+            StoreWord => StoreWordPostInc,
+            StorePair => StorePairPostInc,
+            _ => return None,
+        };
+        let (mut operands, at) = (self.operands, usize::from(self.class().loads()));
+        let is_plain = operands[at..at + 2] == [base, 0] && self.condition.is_none() && !self.extended;
+        operands[at + 1] = step;
+        let keeps_base = !self.writes().meets(Registers::general(base as u8));
+        Some(Instruction { opcode, operands, ..*self }).filter(|it| is_plain && keeps_base && it.is_encodable())
     }
 
     fn fused(&self, opcode: Opcode, [first, second]: [i32; 2], condition: Option<Condition>) -> Option<Instruction> {

@@ -33,7 +33,7 @@ impl Bundle {
     /// Adds the instruction if it fits. `overlapping` has a bit for each member whose access comes before its own.
     pub fn add(&mut self, instruction: Instruction, target: Target, overlapping: u8) -> bool {
         let words = self.words + instruction.words() as u8;
-        if usize::from(words) > MAX_WORDS {
+        if usize::from(words) > MAX_WORDS || self.has_duplex {
             return false;
         }
         let (index, class) = (self.instructions.len(), instruction.class());
@@ -131,7 +131,7 @@ impl Bundle {
             (self.words, self.has_duplex) = (self.words + 1, false);
             return true;
         }
-        !self.has_duplex && self.add(Instruction::new(Opcode::Nop, &[]), Target::None, 0)
+        self.add(Instruction::new(Opcode::Nop, &[]), Target::None, 0)
     }
 
     pub fn bytes(&self) -> u32 {

@@ -68,7 +68,11 @@ pub fn emit(program: &Program, options: &Options) -> Assembly {
             assembly.sites.push(CallSite { site, offset: bytes.len() as u32, landing });
         }
         if options.print_graphs.is_some() {
-            let mark = if line.labels.is_empty() { ' ' } else { '>' };
+            let mark = match () {
+                () if line.starts_fragment => format!("{:.2}>", line.frequency),
+                () if line.labels.is_empty() => String::new(),
+                () => ">".into(),
+            };
             let note = |target: &Target| match *target {
                 Target::None => None,
                 Target::Block(label) => Some(format!("  -> {:x}", labels[label.index()])),
@@ -76,7 +80,7 @@ pub fn emit(program: &Program, options: &Options) -> Assembly {
                 Target::TableOf(name) => Some(format!("  -> table at {:x}", table_offset(name))),
             };
             let notes: String = targets.iter().filter_map(note).collect();
-            writeln!(assembly.listing, "{mark}{offset:5x}  {packet}{notes}").expect("a string takes any text");
+            writeln!(assembly.listing, "{mark:>10}{offset:5x}  {packet}{notes}").expect("a string takes any text");
         }
     }
     for label in program.tables.iter().flat_map(|table| &table.1) {

@@ -20,7 +20,7 @@ pub fn align_hot_targets(program: &mut Program) -> bool {
     let mut first_free = 0;
     for index in 0..program.lines.len() {
         let bytes = program.lines[index].bundle.bytes();
-        if program.lines[index].frequency >= HOT {
+        if program.lines[index].starts_fragment && program.lines[index].frequency >= HOT {
             let nearest = first_free.max(index.saturating_sub(PADDED_LINES));
             for line in program.lines[nearest..index].iter_mut().rev() {
                 while offset % FETCH_BYTES + bytes > FETCH_BYTES && line.bundle.grow() {

@@ -6,6 +6,8 @@
 
 use super::bundle::Bundle;
 use super::flow::Flow;
+use super::layout::COLD;
+use super::peephole;
 use super::schedule::{Schedule, schedule};
 use super::trace::{self, Step, Trace, live_before};
 use crate::machine::{Label, Routine, Target};
@@ -15,7 +17,7 @@ use basalt_jit_interface::Options;
 /// A trace that runs less often for each entry of the routine is not worth copying code for.
 const WARM: f32 = 0.2;
 /// The most steps of a trace that ends in a return or a dispatch that are copied into each of its predecessors.
-const MAX_TAIL: usize = 16;
+const MAX_TAIL: usize = 20;
 /// The most packets that are moved from the top of a loop to its bottom, and the most steps that the loop may have.
 const MAX_ROTATIONS: usize = 3;
 const MAX_ROTATED: usize = 64;
@@ -30,6 +32,8 @@ pub struct Fragment {
     pub entrances: Vec<(usize, Label)>,
     pub next: Option<Label>,
     pub frequency: f32,
+    /// How much of the flow at its top reaches its last packet and goes on to `next`, and how much leaves by its last exit.
+    pub shares: [f32; 2],
     /// Orders fragments as the routine's blocks follow each other.
     pub rank: u32,
 }
@@ -41,8 +45,6 @@ enum Way {
     Unknown,
     /// The label itself leads to this copy.
     Detour(Trace),
-    /// The whole of its trace.
-    Tail(Trace),
     /// The first packet of the fragment with this index.
     Opening(Trace, usize),
 }
@@ -50,6 +52,7 @@ enum Way {
 struct Packer<'a> {
     fragments: Vec<Fragment>,
     ways: Vec<Way>,
+    tails: Vec<Option<Trace>>,
     live: &'a [Registers],
     packs: bool,
     duplicates: bool,
@@ -59,15 +62,9 @@ pub fn schedule_traces(routine: &Routine, live: &[Registers], options: &Options)
     let flow = Flow::of(routine);
     let mut traces = trace::form_traces(routine, &flow, live);
     let (packs, duplicates) = (options.enables("pack"), options.enables("duplicate"));
-    let mut packer = Packer { fragments: Vec::new(), ways: vec![Way::Unknown; live.len()], live, packs, duplicates };
-    for (head, trace) in traces.iter().filter(|(_, it)| duplicates && it.next.is_none()) {
-        let starts = [(0, *head)].into_iter().chain(trace.joins.iter().map(|it| (it.position, it.label)));
-        for (start, label) in starts.filter(|it| trace.steps.len() - it.0 <= MAX_TAIL) {
-            if trace.steps[start..].iter().all(|it| it.op.site.is_none()) {
-                packer.ways[label.index()] = Way::Tail(trace.continued_by(trace.steps[start..].to_vec()));
-            }
-        }
-    }
+    let tails = if duplicates { short_tails(&traces, live.len()) } else { Vec::new() };
+    let ways = vec![Way::Unknown; live.len()];
+    let mut packer = Packer { fragments: Vec::new(), ways, tails, live, packs, duplicates };
     // The hottest go first, so that a colder trace can take in the copies that its way into a hotter one needs.
     traces.sort_by(|a, b| b.1.frequency.total_cmp(&a.1.frequency));
     for (head, trace) in traces {
@@ -83,6 +80,27 @@ pub fn schedule_traces(routine: &Routine, live: &[Registers], options: &Options)
     packer.fragments
 }
 
+/// For each label, all that follows it up to a return or a dispatch, if that is little.
+fn short_tails(traces: &[(Label, Trace)], label_count: usize) -> Vec<Option<Trace>> {
+    let mut tails: Vec<Option<Trace>> = vec![None; label_count];
+    // The second round finds those that lead back to the dispatch of an interpreter's loop.
+    for (head, trace) in traces.iter().rev().chain(traces.iter().rev()).filter(|it| it.1.ends_loop.is_none()) {
+        let starts = trace.joins.iter().map(|it| (it.position, it.label)).rev().chain([(0, *head)]);
+        for (start, label) in starts.take_while(|it| trace.steps.len() - it.0 <= MAX_TAIL) {
+            let rest = trace.next.map(|next| tails[next.index()].as_ref());
+            let length = trace.steps.len() - start + rest.flatten().map_or(0, |it| it.steps.len());
+            let is_whole =
+                rest.is_none_or(|it| it.is_some()) && trace.steps[start..].iter().all(|it| it.op.site.is_none());
+            if is_whole && length <= MAX_TAIL && tails[label.index()].is_none() {
+                let mut tail = trace.continued_by(trace.steps[start..].to_vec());
+                rest.flatten().inspect(|rest| tail.append(rest));
+                tails[label.index()] = Some(tail);
+            }
+        }
+    }
+    tails
+}
+
 impl Packer<'_> {
     fn new_label(&mut self) -> Label {
         self.ways.push(Way::Unknown);
@@ -92,10 +110,15 @@ impl Packer<'_> {
     fn pack_trace(&mut self, head: Label, mut trace: Trace, rank: u32, may_rotate: bool) {
         let is_warm = self.duplicates && trace.frequency_at_end() >= WARM;
         let loops = trace.aim_at(head, self.live);
-        match trace.successor().map(|next| &self.ways[next.index()]) {
-            Some(Way::Detour(rest)) => trace.append(rest),
-            Some(Way::Tail(rest)) if is_warm => trace.append(rest),
-            _ => {}
+        if let Some(next) = trace.successor() {
+            match (self.tails.get(next.index()), &self.ways[next.index()]) {
+                (Some(Some(rest)), _) if is_warm => trace.append(rest),
+                (_, Way::Detour(rest)) => trace.append(rest),
+                _ => {}
+            }
+        }
+        if self.packs && trace.frequency > COLD {
+            peephole::improve(&mut trace);
         }
         let mut best = (schedule(&mut trace, self.packs), trace);
         let mut label = head;
@@ -143,8 +166,7 @@ impl Packer<'_> {
             }
             let opening = old.cut_before(old_schedule, 1, 0..old.steps.len());
             let mut rotated = old.clone();
-            rotated.steps = (0..old.steps.len()).filter(|&it| !is_opening(it)).map(|it| old.steps[it]).collect();
-            rotated.joins.iter_mut().for_each(|join| join.position -= opening.steps.len());
+            rotated.remove_steps(is_opening);
             rotated.append(&opening);
             entry.append(&opening);
             let rotated_schedule = schedule(&mut rotated, self.packs);
@@ -191,7 +213,12 @@ impl Packer<'_> {
             }
             self.ways[join.label.index()] = Way::Detour(Trace { frequency: join.frequency, ..detour });
         }
+        let last_exit = trace.steps.iter().rev().find(|it| it.op.instruction.class().branches());
+        let probability = last_exit.map_or(0.0, |it| it.exit_probability.min(0.999));
+        let onward = trace.share_at_end().max(1e-3 * probability);
+        let shares = [onward, onward / (1.0 - probability) * probability];
         let mut fragment = Fragment {
+            shares,
             label,
             bundles: schedule.bundles,
             entrances,
@@ -221,6 +248,7 @@ impl Fragment {
         let bundle = self.bundles.last_mut().expect("the exit is in a packet");
         let jump = &mut bundle.instructions[index];
         (jump.condition, jump.likely) = (jump.condition.map(|it| !it), !jump.likely);
+        self.shares.reverse();
         (bundle.targets[index], self.next) = (Target::Block(next), Some(exit));
     }
 }

@@ -7,7 +7,7 @@ use basalt_isa::{Instruction, Opcode};
 use smallvec::SmallVec;
 
 /// Code that runs less often than this for each entry of the routine goes after the rest.
-const COLD: f32 = 0.01;
+pub const COLD: f32 = 0.01;
 
 #[derive(Debug)]
 pub struct Line {
@@ -15,14 +15,21 @@ pub struct Line {
     pub bundle: Bundle,
     /// Whether control can go on to the next line.
     pub falls_through: bool,
-    /// That of the fragment that it starts, or else zero.
+    /// That of its fragment.
     pub frequency: f32,
+    pub starts_fragment: bool,
 }
 
 impl Line {
     pub fn jump(labels: &[Label], target: Label) -> Line {
         let bundle = Bundle::of(Instruction::new(Opcode::Jump, &[0]), Target::Block(target));
-        Line { labels: SmallVec::from_slice(labels), bundle, falls_through: false, frequency: 0.0 }
+        Line {
+            labels: SmallVec::from_slice(labels),
+            bundle,
+            falls_through: false,
+            frequency: 0.0,
+            starts_fragment: false,
+        }
     }
 }
 
@@ -62,19 +69,7 @@ pub fn arrange(mut fragments: Vec<Fragment>, mut tables: Vec<(Label, Vec<Label>)
         owner[fragment.label.index()] = index;
         fragment.entrances.iter().for_each(|(_, label)| owner[label.index()] = index);
     }
-    let mut unplaced = reachable(&fragments, &owner, &mut tables);
-    let mut order = Vec::with_capacity(fragments.len());
-    for start in 0..fragments.len() {
-        let mut index = start;
-        while std::mem::take(&mut unplaced[index]) {
-            order.push(index);
-            let Some(next) = fragments[index].next else { break };
-            let follower = &fragments[owner[next.index()]];
-            if follower.label == next && (follower.frequency >= COLD || fragments[index].frequency < COLD) {
-                index = owner[next.index()];
-            }
-        }
-    }
+    let order = chain(&fragments, &owner, &reachable(&fragments, &owner, &mut tables));
     let mut lines = Vec::new();
     let mut labels = SmallVec::new();
     for (position, &index) in order.iter().enumerate() {
@@ -82,6 +77,47 @@ pub fn arrange(mut fragments: Vec<Fragment>, mut tables: Vec<(Label, Vec<Label>)
         append(&mut lines, &mut labels, &mut fragments[index], adjacent);
     }
     Program { lines, tables, label_count }
+}
+
+/// An order for the fragments that are `reached`, in which those pairs are adjacent that would lose most by a jump.
+fn chain(fragments: &[Fragment], owner: &[usize], reached: &[bool]) -> Vec<usize> {
+    let mut pairs = Vec::new();
+    for (from, fragment) in fragments.iter().enumerate().filter(|it| reached[it.0]) {
+        let Some(next) = fragment.next else { continue };
+        let has_room =
+            fragment.frequency >= COLD && fragment.bundles.last().is_some_and(|it| add_jump(&mut it.clone(), next));
+        let exit = fragment.last_exit().map(|it| it.1);
+        // The less likely way takes the jump, if there are two.
+        let share = if exit.is_some() { fragment.shares[0].min(fragment.shares[1]) } else { fragment.shares[0] };
+        let loss = if has_room { 0.0 } else { share };
+        for (label, share) in [Some(next), exit].into_iter().zip(fragment.shares) {
+            let Some(to) = label.map(|it| owner[it.index()]).filter(|&it| Some(fragments[it].label) == label) else {
+                continue;
+            };
+            let follower = &fragments[to];
+            let weight = (fragment.frequency * (loss + 0.1 * share)).min(follower.frequency.max(COLD));
+            let is_same_kind = (follower.frequency >= COLD) == (fragment.frequency >= COLD);
+            if to != 0
+                && (is_same_kind || fragment.frequency * loss >= COLD)
+                && (label == Some(next) || follower.frequency >= COLD)
+            {
+                pairs.push((weight, from, to));
+            }
+        }
+    }
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut following, mut is_follower) = (vec![None; fragments.len()], vec![false; fragments.len()]);
+    // For the first and the last fragment of a chain, the other of the two.
+    let mut far_end: Vec<usize> = (0..fragments.len()).collect();
+    for (_, from, to) in pairs {
+        if following[from].is_none() && !is_follower[to] && far_end[from] != to {
+            (following[from], is_follower[to]) = (Some(to), true);
+            let (first, last) = (far_end[from], far_end[to]);
+            (far_end[first], far_end[last]) = (last, first);
+        }
+    }
+    let firsts = (0..fragments.len()).filter(|&it| reached[it] && !is_follower[it]);
+    firsts.flat_map(|first| std::iter::successors(Some(first), |&it| following[it])).collect()
 }
 
 /// Which fragments can run. Drops the tables that those do not use.
@@ -128,8 +164,8 @@ fn append(lines: &mut Vec<Line>, labels: &mut SmallVec<[Label; 2]>, fragment: &m
     let start = lines.len();
     labels.push(fragment.label);
     for bundle in fragment.bundles.drain(..) {
-        let frequency = if lines.len() == start { fragment.frequency } else { 0.0 };
-        lines.push(Line { labels: std::mem::take(labels), bundle, falls_through: true, frequency });
+        let (frequency, starts_fragment) = (fragment.frequency, lines.len() == start);
+        lines.push(Line { labels: std::mem::take(labels), bundle, falls_through: true, frequency, starts_fragment });
     }
     fragment.entrances.iter().for_each(|&(index, label)| lines[start + index].labels.push(label));
     match (fragment.next, lines[start..].last_mut()) {
@@ -141,7 +177,7 @@ fn append(lines: &mut Vec<Line>, labels: &mut SmallVec<[Label; 2]>, fragment: &m
         (None, Some(last)) => last.falls_through = false,
         (None, None) => {
             let bundle = Bundle::of(Instruction::new(Opcode::Breakpoint, &[]), Target::None);
-            lines.push(Line { labels: std::mem::take(labels), bundle, falls_through: false, frequency: 0.0 });
+            lines.push(Line { bundle, ..Line::jump(&std::mem::take(labels), Label(0)) });
         }
     }
 }

@@ -10,6 +10,7 @@ mod fit;
 mod flow;
 mod fragments;
 mod layout;
+mod peephole;
 mod predicate;
 mod relax;
 mod schedule;

@@ -4,7 +4,7 @@
 use super::bundle::Bundle;
 use super::layout::{Line, Program};
 use crate::machine::Target;
-use basalt_isa::{Class, Instruction, Kind};
+use basalt_isa::{Class, Instruction, Kind, Opcode};
 
 /// How far from a branch its relay may be. The rest of a short branch's reach is left for code that grows.
 const RELAY_DISTANCE: u32 = 512;
@@ -19,7 +19,9 @@ pub fn reach_all_targets(program: &mut Program) {
             for member in (0..program.lines[index].bundle.targets.len()).rev() {
                 let bundle = &mut program.lines[index].bundle;
                 let Target::Block(target) = bundle.targets[member] else { continue };
-                if reaches(&bundle.instructions[member], labels[target.index()].wrapping_sub(offsets[index]) as i32) {
+                // A label that is new in this round is looked at in the next.
+                let distance = labels.get(target.index()).map_or(0, |it| it.wrapping_sub(offsets[index]) as i32);
+                if reaches(&bundle.instructions[member], distance) {
                     continue;
                 }
                 changed = true;
@@ -52,21 +54,34 @@ fn reaches(instruction: &Instruction, distance: i32) -> bool {
 fn split_off(line: &mut Line, member: usize) -> Line {
     let (setup, target) = line.bundle.remove(member);
     let bundle = Bundle::of(Instruction { extended: true, ..setup }, target);
-    Line { labels: std::mem::take(&mut line.labels), bundle, falls_through: true, frequency: line.frequency }
+    Line { labels: std::mem::take(&mut line.labels), bundle, falls_through: true, ..*line }
 }
 
 /// The index of a line near `index` that is not fallen into. If there is none, control is made to jump over a new gap.
 fn find_gap(program: &mut Program, offsets: &[u32], index: usize, inserted: &mut Vec<(usize, Line)>) -> usize {
     let near = |&gap: &usize| offsets[gap].abs_diff(offsets[index]) <= RELAY_DISTANCE;
-    let mut gaps = (index + 1..offsets.len()).take_while(near).chain((1..=index).rev().take_while(near));
-    if let Some(gap) = gaps.find(|&gap| !program.lines[gap - 1].falls_through) {
+    let gaps = (index + 1..offsets.len()).take_while(near).chain((1..=index).rev().take_while(near));
+    if let Some(gap) = gaps.clone().find(|&gap| !program.lines[gap - 1].falls_through) {
         return gap;
     }
+    // The jump goes where it costs least: into a packet with room for it, or where control seldom passes.
     let beyond = program.new_label();
-    program.lines[index + 1].labels.push(beyond);
-    program.lines[index].falls_through = false;
-    inserted.push((index + 1, Line::jump(&[], beyond)));
-    index + 1
+    let jump = (Instruction::new(Opcode::Jump, &[0]), Target::Block(beyond));
+    let has_room = |line: &Line| !line.bundle.ends_loop.contains(&true) && line.bundle.clone().add(jump.0, jump.1, 0);
+    let is_undisturbed = |gap: &usize| *gap < program.lines.len() && inserted.iter().all(|it| it.0 != *gap);
+    let cost = |&gap: &usize| {
+        let line = &program.lines[gap - 1];
+        let passes = line.frequency.min(if line.bundle.ends_loop[0] { program.lines[gap].frequency } else { f32::MAX });
+        (passes * if has_room(line) { 0.05 } else { 1.0 }).to_bits()
+    };
+    let gap = gaps.filter(is_undisturbed).min_by_key(cost).unwrap_or(index + 1);
+    program.lines[gap].labels.push(beyond);
+    let line = &mut program.lines[gap - 1];
+    line.falls_through = false;
+    if !has_room(line) || !line.bundle.add(jump.0, jump.1, 0) {
+        inserted.push((gap, Line::jump(&[], beyond)));
+    }
+    gap
 }
 
 fn insert(program: &mut Program, mut inserted: Vec<(usize, Line)>) {

@@ -83,6 +83,20 @@ impl Trace {
         self.successor() == Some(head)
     }
 
+    pub fn remove_steps(&mut self, is_removed: impl Fn(usize) -> bool) {
+        let (mut joins, mut kept) = (self.joins.iter_mut().peekable(), 0);
+        for index in 0..=self.steps.len() {
+            while let Some(join) = joins.next_if(|it| it.position == index) {
+                join.position = kept;
+            }
+            if index < self.steps.len() && !is_removed(index) {
+                self.steps[kept] = self.steps[index];
+                kept += 1;
+            }
+        }
+        self.steps.truncate(kept);
+    }
+
     pub fn update_liveness(&mut self) {
         let mut live = self.live_at_end;
         for step in self.steps.iter_mut().rev() {

@@ -2,8 +2,8 @@
 
 use super::addresses::operation;
 use super::edges::is_guard;
-use super::list;
 use super::values::Surroundings;
+use super::{list, sums};
 use crate::operation::{Function, Instruction};
 use basalt_isa::Class as Unit;
 use basalt_lir::{Access, Block, Constraint, Flow, Liveness, MAX_TABLE_BITS, Op, Variable, VariableSet, empty_set};
@@ -35,15 +35,37 @@ pub fn carried_by(function: &Function, block: Block) -> Vec<(Variable, Variable)
     back.flat_map(|edge| function[block].parameters.iter().copied().zip(edge.arguments.iter().copied())).collect()
 }
 
-pub fn schedule_blocks(function: &mut Function) {
-    let flow = Flow::new(function);
+fn worthwhile_blocks(function: &Function, flow: &Flow) -> Vec<Block> {
     let hottest = flow.order.iter().map(|&it| function[it].frequency).fold(0.0, f32::max);
     let is_worthwhile = |&block: &Block| {
         let body = &function[block];
         let is_loop = body.successors.iter().any(|edge| edge.target == block);
         body.frequency >= WARM[0].max(WARM[1] * hottest) && (is_loop || body.instructions.len() > SHORTEST_RUN)
     };
-    let chosen: Vec<Block> = flow.order.iter().copied().filter(is_worthwhile).collect();
+    flow.order.iter().copied().filter(is_worthwhile).collect()
+}
+
+pub fn regroup_blocks(function: &mut Function) {
+    let flow = Flow::new(function);
+    let mut uses = vec![0u32; function.variable_count()];
+    let mut chosen = worthwhile_blocks(function, &flow);
+    let adds = |block: Block| function[block].instructions.iter().filter(|it| sums::is_associative(it)).count();
+    chosen.retain(|&block| adds(block) >= 2);
+    for &block in flow.order.iter().filter(|_| !chosen.is_empty()) {
+        function.uses_in(block).for_each(|it| uses[it.index()] += 1);
+    }
+    for block in chosen {
+        let (carried, all) = (carried_by(function, block), std::mem::take(&mut function[block].instructions));
+        for run in all.chunk_by(|first, second| is_movable(first) && is_movable(second)) {
+            let regrouped = sums::regroup(function, run.to_vec(), &carried, &|it| uses[it.index()] > 1);
+            function[block].instructions.extend(regrouped);
+        }
+    }
+}
+
+pub fn schedule_blocks(function: &mut Function) {
+    let flow = Flow::new(function);
+    let chosen = worthwhile_blocks(function, &flow);
     if chosen.is_empty() || function.blocks.len() as u64 * function.variable_count() as u64 > MAX_TABLE_BITS {
         return;
     }

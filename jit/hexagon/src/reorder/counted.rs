@@ -114,6 +114,14 @@ fn blocks_of(function: &Function, flow: &Flow, header: Block) -> Option<Vec<Bloc
     Some(blocks)
 }
 
+/// Whether all that a latch does would fit beside the branch before it. The last packet of a hardware loop cannot
+/// branch, so it would be one more, whereas a compare and a jump can share a packet with that branch.
+fn ends_with_branch(before: &[Instruction], after: &[Instruction]) -> bool {
+    let work = || before.iter().chain(after);
+    let is_local = |variable| work().any(|it| it.defined_variables().any(|it| it == variable));
+    work().count() <= 4 && work().all(|it| !it.used_variables().any(is_local))
+}
+
 fn take_counter(function: &mut Function, flow: &Flow, uses: &Uses, header: Block, depth: u8) -> Option<Counted> {
     let &[preheader, latch] = flow.predecessors(header) else { return None };
     let (branch, others) = function[latch].instructions.split_last()?;
@@ -135,8 +143,13 @@ fn take_counter(function: &mut Function, flow: &Flow, uses: &Uses, header: Block
     let back = usize::from(when != repeats_when);
     let position = function[header].parameters.iter().position(|&it| it == counter)?;
     let edge = &function[latch].successors[back];
+    let follows_branch = latch != header && flow.predecessors(latch).len() == 1;
     let is_private = [branch.uses[0].variable, counter, next].map(|it| uses.count(it)) == [1, 1, 2];
-    if edge.target != header || edge.arguments[position] != next || !is_private {
+    if edge.target != header
+        || edge.arguments[position] != next
+        || !is_private
+        || follows_branch && ends_with_branch(&others[..decrement], &others[decrement + 1..compare])
+    {
         return None;
     }
     function[header].parameters.remove(position);

@@ -11,6 +11,7 @@ mod flatten;
 mod list;
 mod overlap;
 mod stages;
+mod sums;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -21,6 +22,9 @@ use basalt_jit_interface::Options;
 pub fn reorder(function: &mut Function, options: &Options) {
     if options.enables("predicate") {
         flatten::flatten_branches(function);
+    }
+    if options.enables("regroup") {
+        blocks::regroup_blocks(function);
     }
     if options.enables("hardware-loops") {
         counted::convert_loops(function, options.enables("pipeline"));

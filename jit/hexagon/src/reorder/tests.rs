@@ -32,6 +32,7 @@ fn run(function: &Function) -> (Outcome, BTreeSet<i32>) {
                 (Op::Copy, _) => uses,
                 (_, MoveImm) => vec![constant],
                 (_, Add) => vec![uses[0].wrapping_add(uses[1])],
+                (_, AddAccumulate) => vec![uses[0].wrapping_add(uses[1]).wrapping_add(uses[2])],
                 (_, AddImm) => vec![uses[0].wrapping_add(constant)],
                 (_, MulAccumulate) => vec![uses[0].wrapping_add(uses[1].wrapping_mul(uses[2]))],
                 (_, CmpEqImm) => vec![(uses[0] == constant).into()],

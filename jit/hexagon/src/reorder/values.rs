@@ -229,7 +229,7 @@ pub struct Demand([i32; 4]);
 
 impl Demand {
     pub const ALL: usize = 0;
-    const UPPER: usize = 1;
+    pub const UPPER: usize = 1;
     const LOWER: usize = 2;
     const MULTIPLIERS: usize = 3;
     const GROUPS: [usize; 4] = [Demand::ALL, Demand::UPPER, Demand::LOWER, Demand::MULTIPLIERS];
