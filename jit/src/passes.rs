@@ -2,7 +2,7 @@
 
 use basalt_graph::{Context, Graph};
 use basalt_loops as loops;
-use basalt_optimizer::{canonicalize, control, escape, lower, stress};
+use basalt_optimizer::{canonicalize, checks, control, escape, lower, stress};
 
 pub struct Pass {
     pub name: &'static str,
@@ -43,6 +43,7 @@ pub const PASSES: &[Pass] = &[
     Pass::on_loops("reuse", loops::reuse_elements),
     Pass::on_loops("unroll", loops::unroll),
     Pass::on_loops("pointers", loops::reduce_strength),
+    Pass::optional("merge-checks", checks::run), // After the passes that recognize range checks.
     Pass::on_loops("hoist", loops::hoist), // Takes what the passes above put ahead of inner loops out of outer ones.
     Pass::optional("canonicalize", canonicalize::run),
     Pass::required("stress", stress::run),

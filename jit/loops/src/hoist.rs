@@ -68,6 +68,8 @@ impl Hoister<'_, '_> {
     fn try_move(&mut self, value: Value, block: Block, certain: bool) -> bool {
         let node = &self.nest.graph[value];
         if let Op::Guard(own) = node.op {
+            // A reference that a loop has used is rarely null on entry, however seldom the loop uses it.
+            let block = if own.reason == Reason::Null { self.shape.header } else { block };
             let Some(trap) = hoisted_trap(self.nest, self.shape, self.entry, block, certain) else { return false };
             // These may well fail, and should then cost only the speculation that made them.
             let trap = if matches!(own.reason, Reason::LongLoop | Reason::Overlap) { own } else { trap };

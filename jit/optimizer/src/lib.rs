@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod canonicalize;
+pub mod checks;
 pub mod control;
 pub mod escape;
 pub mod lower;

@@ -10,6 +10,8 @@ use basalt_lir::{Access, Block, Constraint, Flow, Liveness, MAX_TABLE_BITS, Op, 
 
 /// Shorter runs are left to the scheduling after allocation, which sees all of them at once.
 const SHORTEST_RUN: usize = 10;
+/// A run this long gains more from its registers than it costs to spill for them.
+const LONG_RUN: usize = 40;
 /// Longer runs are cut, which bounds the cost of comparing their accesses.
 pub const LONGEST_RUN: usize = 256;
 /// A block is worth scheduling if it runs this often, both for each entry and compared with the hottest block.
@@ -100,7 +102,7 @@ fn schedule_block(function: &mut Function, block: Block, live: &mut [u64]) {
                 bystanders[class.bank() as usize] += i32::from(class.units());
             }
             // Many of them are only in states or in slots, or will be for other reasons.
-            let bystanders = bystanders.map(|count| count.min(8));
+            let bystanders = bystanders.map(|count| count.min(if movable > LONG_RUN { 2 } else { 8 }));
             let carried = if is_loop { &carried[..] } else { &[] };
             let escapes = &|it| escaping.has(it);
             let surroundings = Surroundings { carried, escapes, bystanders, ends_loop: ends_loop && pieces.len() == 1 };

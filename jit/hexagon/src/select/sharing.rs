@@ -10,8 +10,8 @@ use basalt_isa::Opcode;
 use basalt_lir::{Access, Alias, Content, Operand};
 use rustc_hash::FxHashMap;
 
-/// The root slots of objects, which change only at safepoints.
-const ROOTS: Alias = Alias(Alias::FIRST_FREE);
+/// Jump tables and the root slots of objects: what compiled code never writes.
+pub const ROOTS: Alias = Alias(Alias::FIRST_FREE);
 /// The first alias class that a place of the graph can have.
 pub const FIRST_PLACE_ALIAS: u32 = Alias::FIRST_FREE + 1;
 
@@ -26,6 +26,8 @@ pub enum Key {
     /// A pointer plus a scaled index.
     Scaled(Value, Value, u8),
     Reciprocal(Value),
+    /// The address of a jump table.
+    Table(u16),
 }
 
 #[derive(Clone, Copy)]

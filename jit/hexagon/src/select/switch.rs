@@ -3,10 +3,11 @@
 
 use super::Selector;
 use super::condition::Test;
+use super::sharing::{Key, ROOTS};
 use crate::operation::Link;
 use basalt_graph::{Cases, Condition, Type, Value};
 use basalt_isa::Opcode::*;
-use basalt_lir::{Access, Alias, Block, Edge, Operand};
+use basalt_lir::{Access, Block, Edge, Operand};
 
 /// Up to this many runs are compared one by one.
 const MAX_COMPARED: usize = 3;
@@ -170,10 +171,22 @@ impl Selector<'_> {
         let mut targets = entries.to_vec();
         targets.sort_unstable();
         targets.dedup();
-        let link = Link::Table(self.output.tables.len() as u16);
+        let number = self.output.tables.len() as u16;
+        let link = Link::Table(number);
         self.output.tables.push(entries.iter().map(|entry| targets.partition_point(|it| it < entry) as u16).collect());
-        self.emit_access(LoadWordTable, &[index.into(), 2.into(), 0.into()], Access::Load(Alias(Alias::FIRST_FREE)));
-        self.last_operation().link = link;
+        let access = Access::Load(ROOTS);
+        if self.is_in_hoisting_loop() {
+            // This form can be predicated, and so share a packet with the test of the index.
+            let table = self.shared(Key::Table(number), &[], &|this| {
+                let table = this.make_word(0);
+                this.last_operation().link = link;
+                table
+            });
+            self.emit_access(LoadWordIndexed, &[table.into(), index.into(), 2.into()], access);
+        } else {
+            self.emit_access(LoadWordTable, &[index.into(), 2.into(), 0.into()], access);
+            self.last_operation().link = link;
+        }
         let address = self.last_result(0);
         self.emit_access(JumpReg, &[address.into()], Access::None);
         self.last_operation().link = link;

@@ -18,7 +18,7 @@ pub(super) fn starts(units: u32, class: Class) -> u32 {
 }
 
 /// Where a chain of hints leads.
-enum Goal {
+pub(super) enum Goal {
     Register(Register),
     /// To a variable that has no home yet, plus a number of units.
     Homeless(Variable, u8),
@@ -84,7 +84,7 @@ impl<T: Clone> Allocator<'_, T> {
         Some(register)
     }
 
-    fn follow_hints(&self, variable: Variable) -> Goal {
+    pub fn follow_hints(&self, variable: Variable) -> Goal {
         let (mut last, mut offset) = (variable, 0);
         for _ in 0..HINT_DEPTH {
             match self.usage.variables[last.index()].hint {

@@ -1,6 +1,7 @@
 //! Decides where each live variable is at the start of a block. The edges are made to agree afterwards.
 
 use super::assign::Allocator;
+use super::choose::Goal;
 use super::slots::Event;
 use super::usage::{COLD_RATIO, Loop};
 use crate::sets::VariableSet;
@@ -34,6 +35,9 @@ impl<T: Clone> Allocator<'_, T> {
         }
 
         let parameters = std::mem::take(&mut self.function[block].parameters);
+        if flow.last_latch(block).is_none() {
+            self.follow_goals(block, &parameters);
+        }
         self.inherit_arguments(likeliest, block, &parameters);
         match flow.last_latch(block) {
             Some(latch) => self.arrange_loop(block, latch, &parameters),
@@ -78,12 +82,28 @@ impl<T: Clone> Allocator<'_, T> {
         }
     }
 
+    /// Gives a parameter the register that it would otherwise be moved to, such as that of a loop's parameter. The
+    /// move is then made only on the paths that change the value.
+    fn follow_goals(&mut self, block: Block, parameters: &[Variable]) {
+        for &parameter in parameters.iter().filter(|&&it| self.liveness.at_entry(block).has(it)) {
+            let class = self.function.class(parameter);
+            if let Goal::Register(register) = self.follow_hints(parameter)
+                && !self.lives_in_memory(parameter)
+                && let Some(free) =
+                    self.free_register(parameter, register.mask(class) & !self.endangered(parameter), None)
+            {
+                self.occupy(parameter, free);
+            }
+        }
+    }
+
     /// Gives each parameter the register of its argument, where the argument ends there.
     fn inherit_arguments(&mut self, predecessor: Block, block: Block, parameters: &[Variable]) {
         for (index, &parameter) in parameters.iter().enumerate() {
             let argument = self.function[predecessor].successors[0].arguments[index];
             if let Some(register) = self.register_at_exit(predecessor, argument)
                 && self.liveness.at_entry(block).has(parameter)
+                && self.status[parameter.index()].register.is_none()
                 && !self.occupied.overlaps(register, self.function.class(parameter))
             {
                 self.occupy(parameter, register);
