@@ -129,6 +129,19 @@ fn replace(object: Ref, old: u32, new: u32) -> bool {
     lock_word(object.address()).compare_exchange(old, new, SeqCst, SeqCst).is_ok()
 }
 
+fn is_locked_by(object: Ref, thin_word: u32) -> bool {
+    match lock_word(object.address()).load(SeqCst) {
+        word if word & TAG_MASK == INFLATED_TAG => Monitor::at(word).state.lock().owner == thin_word,
+        word => word & !REENTRY_MASK == thin_word,
+    }
+}
+
+impl crate::RemoteThread {
+    pub fn holds_lock(&self, object: Ref) -> bool {
+        is_locked_by(object, self.0.header.lock_word.load(Relaxed))
+    }
+}
+
 impl Thread {
     #[inline(always)]
     fn me(&self) -> u32 {
@@ -181,7 +194,9 @@ impl Thread {
         if !self.try_lock(self.get(object)) {
             let (monitor, me) = (self.inflate(self.get(object)), self.me());
             monitor.users.fetch_add(1, SeqCst);
+            self.shared.awaited.set(Some(object));
             self.blocking(|| monitor.enter_blocked(me, 0));
+            self.shared.awaited.set(None);
             monitor.users.fetch_sub(1, SeqCst);
         }
     }
@@ -211,10 +226,7 @@ impl Thread {
     }
 
     pub fn holds_lock(&self, object: Ref) -> bool {
-        match lock_word(object.address()).load(SeqCst) {
-            word if word & TAG_MASK == INFLATED_TAG => Monitor::at(word).state.lock().owner == self.me(),
-            word => word & !REENTRY_MASK == self.me(),
-        }
+        is_locked_by(object, self.me())
     }
 
     /// `Object.wait`. `interrupted` is tested at the start and after each
@@ -237,6 +249,7 @@ impl Thread {
         drop(state);
         monitor.released.notify_one();
 
+        self.shared.awaited.set(Some(object));
         let place = |thread: &Thread, state: &State| state.waiters.iter().position(|w| Arc::ptr_eq(w, &thread.shared));
         let wakeup = self.wait_until(timeout, &|thread| {
             let notified = place(thread, &monitor.state.lock()).is_none();
@@ -247,6 +260,7 @@ impl Thread {
         drop(state);
 
         self.blocking(|| monitor.enter_blocked(me, reentries));
+        self.shared.awaited.set(None);
         monitor.users.fetch_sub(1, SeqCst);
         Ok(if unnotified { wakeup } else { Wakeup::Notified })
     }

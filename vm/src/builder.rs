@@ -46,6 +46,7 @@ pub struct Builder {
     capabilities: Vec<Capability>,
     streams: Streams,
     memory_files: Vec<OwnedFd>,
+    classes: Vec<Vec<u8>>,
     on_exit: Option<ExitHandler>,
     first_error: Option<Error>,
 }
@@ -87,6 +88,12 @@ impl Builder {
             builder.memory_files.push(file);
             Ok(())
         })
+    }
+
+    /// Adds the class in a class file to the system class loader. Classes may come in any order.
+    pub fn class(mut self, class_file: impl Into<Vec<u8>>) -> Builder {
+        self.classes.push(class_file.into());
+        self
     }
 
     /// Sets a system property.
@@ -193,12 +200,16 @@ impl Builder {
 
     pub(crate) fn boot(mut self) -> Result<(Vm, Box<Thread>)> {
         self.first_error.take().map_or(Ok(()), Err)?;
-        let (java_home, image) = jdk::open(self.options.java_home.as_deref())?;
+        let (java_home, mut image) = jdk::open(self.options.java_home.as_deref())?;
         let permissions = self.permissions(&java_home)?;
         if !self.has(&Capability::WholeProcess) {
             self.streams.input.get_or_insert_with(|| (Box::new(std::io::empty()) as Box<dyn Read + Send>).into());
         }
-        let Builder { options, mut natives, streams, memory_files, on_exit, .. } = self;
+        if !self.has(&Capability::RawMemory) {
+            image.withhold(&["jdk.unsupported"]);
+            self.options.set_property("jdk.module.illegal.native.access", "deny");
+        }
+        let Builder { options, classes, mut natives, streams, memory_files, on_exit, .. } = self;
         let reserve_failed = |why| Error::Start(format!("Could not reserve enough space for the heap: {why}"));
         let runtime = Runtime::new(runtime_config(&options)?).map_err(reserve_failed)?;
         let driver = compiler::create_driver(&runtime, &options)?;
@@ -212,6 +223,7 @@ impl Builder {
         let mut main = vm.attach_native_thread()?;
         main.count_packets_from_process_start();
         main.boot().map_err(|why| Error::Start(why.to_string()))?;
+        crate::classes::define_all(&mut main, &classes).map_err(|why| Error::Start(main.describe(why)))?;
         if options.stress_gc {
             main.runtime().start_stress_gc();
         }
@@ -243,7 +255,7 @@ fn register_natives(
         if let Some(handler) = &on_exit {
             thread.blocking(|| handler(status));
         }
-        Err::<(), _>(thread.vm().threads.halt(status))
+        Err::<(), _>(crate::vm::halt(thread.vm(), status))
     });
 }
 

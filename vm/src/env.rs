@@ -46,7 +46,7 @@ impl Env<'_> {
 
     /// Runs `work` inside the VM, whether or not that has ended.
     #[inline]
-    fn inside<R>(&mut self, work: impl FnOnce(&mut Thread) -> R) -> R {
+    pub(crate) fn inside<R>(&mut self, work: impl FnOnce(&mut Thread) -> R) -> R {
         // SAFETY: the thread is this value's own or lent to it, and `Env` cannot be sent to another thread.
         let thread = unsafe { self.thread.as_mut() };
         thread.leave_blocked();
@@ -71,21 +71,9 @@ impl Env<'_> {
         self.enter(|thread| value.into_java(thread).and_then(|value| To::from_java(thread, value)))
     }
 
-    /// Reads a static field, whatever its access.
-    pub fn static_field<T: JavaValue>(&mut self, class: impl ClassName, name: &str) -> Result<T> {
-        self.enter(|thread| {
-            let field = class.find(thread)?.field(name)?;
-            thread.initialize(field.class())?;
-            if !field.access().is_static() || !T::fits(Some(field.field_type())) {
-                return Err(Failure::mismatch(format!("{field} is not a static field of that type")));
-            }
-            // SAFETY: a static field is in its class's mirror, and nothing collects before the value has a handle.
-            let value = unsafe {
-                let bits = field.load(field.class().mirror(thread).address());
-                basalt_core::Value::from_bits(thread, Some(field.storage().kind()), bits)
-            };
-            T::from_java(thread, value)
-        })
+    /// Every thread's name, state and stack, as `java` prints them on SIGQUIT.
+    pub fn thread_dump(&mut self) -> Result<String> {
+        self.enter(|thread| Ok(basalt_natives_system::thread_dump(thread)?))
     }
 
     /// Hands an exception to this thread's `UncaughtExceptionHandler`, which by default prints it.
@@ -107,9 +95,14 @@ impl Env<'_> {
             }
             thread.shut_down()?;
             reports::write(thread);
-            drop(thread.vm().threads.halt(0));
+            drop(crate::vm::halt(thread.vm(), 0));
             Ok(())
         })
+    }
+
+    /// The packets that this thread has executed, if the VM counts them: see [`Statistics`].
+    pub fn packets(&mut self) -> u64 {
+        self.inside(|thread| thread.packets())
     }
 
     /// What the whole VM has done so far.

@@ -4,11 +4,14 @@
 #![warn(missing_docs)]
 
 mod builder;
+mod classes;
 mod compiler;
 mod env;
 mod error;
 mod jdk;
 mod method;
+mod native;
+mod objects;
 mod options;
 mod reports;
 mod value;
@@ -18,7 +21,9 @@ pub use builder::{Builder, Capability};
 pub use env::{ClassName, Env};
 pub use error::{Error, Exception, Result};
 pub use method::{Constructor, Method, StaticMethod};
+pub use native::HostFunction;
+pub use objects::JavaPrimitive;
 pub use options::{ExecutionMode, MODULE_OPTIONS, OptionError};
 pub use reports::Statistics;
 pub use value::{JavaValue, Object, Parameters};
-pub use vm::{Interrupter, Vm};
+pub use vm::{Deadline, Interrupter, Vm};

@@ -67,6 +67,11 @@ pub trait Convert: Sized {
     fn from_java(thread: &mut Thread, value: Value) -> Outcome<Self>;
 }
 
+/// Fails to compile for `()`, which is no parameter.
+pub const fn storage_of<T: Convert>() -> Storage {
+    T::STORAGE.expect("a parameter cannot be void")
+}
+
 fn unexpected<T>(expected: &str) -> Outcome<T> {
     Err(Failure::mismatch(format!("the value is not {expected}")))
 }

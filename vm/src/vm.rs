@@ -4,16 +4,22 @@ use std::any::Any;
 use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use basalt_core::Thread;
+use basalt_natives_system::Host;
 use basalt_runtime::os;
 use basalt_tiering::Driver;
+use parking_lot::{Condvar, Mutex};
 
 use crate::error::Failure;
 use crate::{Builder, Env, Error, Result};
 
 /// Room for the host's frames above the point where a thread attaches.
 const HOST_STACK_BYTES: usize = 32 << 10;
+
+const RETRY_INTERVAL: Duration = Duration::from_millis(1);
+const WAKING_ATTEMPTS: u32 = 100;
 
 /// A Java virtual machine. A process may have several, which share nothing.
 ///
@@ -72,10 +78,32 @@ impl Vm {
 
 impl Drop for Vm {
     fn drop(&mut self) {
-        self.interrupter().interrupt();
+        interrupt(&self.core);
         if let Some(driver) = driver(&self.core) {
             driver.stop();
         }
+        // Each of the guest's threads holds a count until it has ended.
+        while Arc::strong_count(&self.core) > 1 {
+            Host::wake_threads(&self.core);
+            std::thread::sleep(RETRY_INTERVAL);
+        }
+    }
+}
+
+/// Makes every thread unwind, and gives the error by which the calling one does.
+pub(crate) fn halt(vm: &basalt_core::Vm, status: i32) -> basalt_core::Error {
+    let error = vm.threads.halt(status);
+    // The attempts are limited because a stream of the host's may never return.
+    for _ in (0..WAKING_ATTEMPTS).take_while(|_| Host::wake_threads(vm)) {
+        std::thread::sleep(RETRY_INTERVAL);
+    }
+    error
+}
+
+pub(crate) fn interrupt(vm: &basalt_core::Vm) {
+    if vm.threads.exit_status().is_none() {
+        vm.extension::<Ending>().is_interrupted.store(true, Ordering::SeqCst);
+        drop(halt(vm, 0));
     }
 }
 
@@ -87,9 +115,34 @@ impl Interrupter {
     /// Unwinds every thread at its next safepoint, past all handlers. Calls in progress, and all later ones, give
     /// [`Error::Interrupted`]: Java's data may be half updated, so the VM is good only for dropping.
     pub fn interrupt(&self) {
-        let Some(vm) = self.0.upgrade().filter(|vm| vm.threads.exit_status().is_none()) else { return };
-        vm.extension::<Ending>().is_interrupted.store(true, Ordering::SeqCst);
-        drop(vm.threads.halt(0));
+        if let Some(vm) = self.0.upgrade() {
+            interrupt(&vm);
+        }
+    }
+
+    /// Interrupts the guest after `delay`, unless the result has been dropped by then.
+    pub fn after(&self, delay: Duration) -> Result<Deadline> {
+        let (interrupter, deadline) = (self.clone(), Deadline(Arc::default()));
+        let shared = deadline.0.clone();
+        std::thread::Builder::new().spawn(move || {
+            let mut is_cancelled = shared.0.lock();
+            if shared.1.wait_while_for(&mut is_cancelled, |is_cancelled| !*is_cancelled, delay).timed_out() {
+                interrupter.interrupt();
+            }
+        })?;
+        Ok(deadline)
+    }
+}
+
+/// An interruption that is yet to come. Dropping it calls that off.
+#[derive(Debug)]
+#[must_use]
+pub struct Deadline(Arc<(Mutex<bool>, Condvar)>);
+
+impl Drop for Deadline {
+    fn drop(&mut self) {
+        *self.0.0.lock() = true;
+        self.0.1.notify_one();
     }
 }
 

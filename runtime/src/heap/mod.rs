@@ -47,6 +47,8 @@ pub struct HeapStatistics {
     pub full_collections: u64,
     pub last_full_collection: Option<Instant>,
     pub gc_time: Duration,
+    /// The part of `gc_time` that full collections took.
+    pub full_gc_time: Duration,
     pub gc_packets: u64,
     pub max_pause_packets: u64,
 }
@@ -256,6 +258,9 @@ fn collect(stopped: &Stopped, wanted: Collection, need: u32) -> Collection {
 
     let (time, packets) = (started.elapsed(), thread.packets() - packets_before);
     state.statistics.gc_time += time;
+    if collection != Collection::Young {
+        state.statistics.full_gc_time += time;
+    }
     state.statistics.gc_packets += packets;
     state.statistics.max_pause_packets = state.statistics.max_pause_packets.max(packets);
     if runtime.config.verbose_gc {

@@ -5,6 +5,7 @@
 use std::io;
 use std::os::fd::RawFd;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use super::call::{Zeroed, call, check, check_code, uninterrupted};
 use super::descriptor;
@@ -91,6 +92,13 @@ impl ThreadId {
     pub fn current() -> ThreadId {
         // SAFETY: the call takes no arguments and cannot fail.
         ThreadId(unsafe { libc::gettid() })
+    }
+
+    /// The processor time that the thread has used, with or without the time in the kernel. `None` once it has ended.
+    pub fn processor_time(self, with_system: bool) -> Option<Duration> {
+        // Linux's encoding of a thread's clocks, as `pthread_getcpuclockid` makes it.
+        let (clock, mut time) = (!self.0 << 3 | if with_system { 6 } else { 5 }, libc::timespec::zeroed());
+        call!(clock_gettime(clock, &mut time)).ok().map(|_| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
     }
 
     /// Makes the system call in which the thread is blocked, if any, fail with `EINTR`.

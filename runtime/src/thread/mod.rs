@@ -45,12 +45,15 @@ pub(crate) struct Shared {
     attention: AtomicBool,
     pub parker: parking::Parker,
     packets: packets::Counter,
+    kernel_id: crate::os::signal::ThreadId,
     /// The remaining fields belong to the thread while it runs, and to whoever stopped the world while it does not.
     context: Cell<*mut ()>,
     visit_frames: Cell<Option<VisitFrames>>,
     handles: UnsafeCell<Vec<u32>>,
     pub exits: UnsafeCell<Exits>,
     pub hash_state: Cell<u32>,
+    /// The object whose monitor the thread is waiting to enter, or waiting on.
+    pub awaited: Cell<Option<Local>>,
 }
 
 // SAFETY: the cells are handed between the owner and the stopper of the world by the safepoint protocol.
@@ -120,6 +123,17 @@ impl RemoteThread {
         self.interrupt();
     }
 
+    pub fn kernel_id(&self) -> crate::os::signal::ThreadId {
+        self.0.kernel_id
+    }
+
+    /// The object whose monitor the thread is waiting to enter, or waiting on.
+    pub fn awaited_monitor<'t>(&self, stopped: &Stopped<'t>) -> Option<Ref<'t>> {
+        let index = self.0.awaited.get()?.0.get() as usize - 1;
+        // SAFETY: the world is stopped, and a waiting thread still has the handle, which the collector keeps current.
+        unsafe { stopped.thread().reference((&*self.0.handles.get())[index]) }
+    }
+
     /// The pointer given to [`Thread::set_context`].
     pub fn context(&self, _stopped: &Stopped) -> *mut () {
         self.0.context.get()
@@ -151,6 +165,8 @@ impl Thread {
             handles: UnsafeCell::new(Vec::with_capacity(64)),
             exits: UnsafeCell::default(),
             hash_state: Cell::new(0),
+            awaited: Cell::new(None),
+            kernel_id: crate::os::signal::ThreadId::current(),
         });
         let mut thread = Thread { shared, runtime: runtime.clone(), not_send: PhantomData };
         thread.register();

@@ -53,6 +53,7 @@ pub struct Image {
     path: PathBuf,
     file: Mmap,
     index: Index,
+    withheld: &'static [&'static str],
 }
 
 pub struct ImageClass<'a> {
@@ -65,9 +66,14 @@ impl Image {
     pub fn open(java_home: &Path) -> Result<Image, ImageError> {
         let path = java_home.join("lib").join("modules");
         let (file, index) = map(&path).map_err(|fault| ImageError { path: path.clone(), fault })?;
-        let image = Image { path, file, index };
+        let image = Image { path, file, index, withheld: &[] };
         image.check_release().map_err(|fault| image.error(fault))?;
         Ok(image)
+    }
+
+    /// Makes the classes of these modules look absent.
+    pub fn withhold(&mut self, modules: &'static [&'static str]) {
+        self.withheld = modules;
     }
 
     pub fn path(&self) -> &Path {
@@ -88,6 +94,9 @@ impl Image {
 
     /// Finds a class by its internal name in one module.
     pub fn class_in(&self, module: &[u8], name: &[u8]) -> Result<Option<Cow<'_, [u8]>>, ImageError> {
+        if self.withheld.iter().any(|withheld| withheld.as_bytes() == module) {
+            return Ok(None);
+        }
         self.resource(&[b"/", module, b"/", name, b".class"]).map_err(|fault| self.error(fault))
     }
 

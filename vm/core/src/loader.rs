@@ -42,6 +42,7 @@ pub(crate) struct Loaders {
     boot: Box<Loader>,
     others: Mutex<Vec<LoaderRef>>,
     last_index: AtomicU32,
+    defined: AtomicU32,
     constraints: Mutex<Constraints>,
     pub mirror_fields: OnceLock<MirrorFields>,
 }
@@ -135,6 +136,7 @@ impl Loaders {
             boot: Box::new(Loader::new(vm, runtime.metadata().clone())),
             others: Mutex::default(),
             last_index: AtomicU32::new(0),
+            defined: AtomicU32::new(0),
             constraints: Mutex::default(),
             mirror_fields: OnceLock::new(),
         }
@@ -156,6 +158,11 @@ impl Vm {
     pub fn boot_loader(&self) -> LoaderRef {
         // SAFETY: the loader is boxed, and lasts as long as the VM.
         unsafe { &*std::ptr::from_ref(&*self.loaders.boot) }
+    }
+
+    /// How many classes have been defined from class files, unloaded ones included.
+    pub fn classes_defined(&self) -> usize {
+        self.loaders.defined.load(std::sync::atomic::Ordering::Relaxed) as usize
     }
 
     /// Every loaded class, arrays and primitive types included.

@@ -35,6 +35,7 @@ struct Alive {
 struct Table {
     alive: FxHashMap<i64, Alive>,
     started: i64,
+    peak: usize,
 }
 
 #[derive(Default)]
@@ -62,6 +63,16 @@ impl Threads {
     /// How many threads have ever been alive.
     pub fn started(&self) -> i64 {
         self.table.lock().started
+    }
+
+    /// The most threads that were alive at once, since the start or [`reset_peak`](Self::reset_peak).
+    pub fn peak(&self) -> usize {
+        self.table.lock().peak
+    }
+
+    pub fn reset_peak(&self) {
+        let mut table = self.table.lock();
+        table.peak = table.alive.len();
     }
 
     /// `Runtime.halt`. Every thread unwinds at its next poll, past all handlers, and the caller does by this error.
@@ -93,6 +104,7 @@ impl Threads {
         table.started += 1;
         let key = table.started;
         table.alive.insert(key, alive);
+        table.peak = table.peak.max(table.alive.len());
         key
     }
 

@@ -91,6 +91,7 @@ impl Thread {
                 }
             },
         }
+        self.vm().loaders.defined.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         if self.vm().options.verbose_class {
             let origin = definition.origin.unwrap_or(if source == Source::Image { "jrt:/" } else { "unknown" });
             println!("[class,load] {class} source: {origin}");

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use basalt_core::{Error, Result, Thread, Vm, exception};
 use basalt_runtime::os::mapping::Mapping;
+use basalt_runtime::os::signal::ThreadId;
 use basalt_runtime::os::{self, descriptor, file};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,6 +29,8 @@ pub struct Host {
     descriptors: Mutex<FxHashSet<RawFd>>,
     pub(crate) mappings: Mutex<FxHashMap<usize, Mapping>>,
     handles: Mutex<Handles>,
+    /// The threads that are in a system call that may wait.
+    waiting: Mutex<Vec<ThreadId>>,
 }
 
 /// Rust values that Java names by a `long`, such as directory and compression streams.
@@ -41,6 +44,15 @@ impl Host {
     /// Takes effect only before the VM boots. Without it the guest may reach nothing.
     pub fn configure(vm: &Vm, permissions: Permissions, streams: Streams) {
         vm.extension::<Host>().settings.get_or_init(|| (permissions, streams));
+    }
+
+    /// Ends the waits of a halted VM's threads, and tells whether there were any. A thread that was just about to wait
+    /// misses the signal, so repeat this until there are none.
+    pub fn wake_threads(vm: &Vm) -> bool {
+        let waiting = vm.extension::<Host>().waiting.lock();
+        // The only failure is for a thread that has ended, and the lock keeps these from ending.
+        waiting.iter().for_each(|thread| drop(thread.interrupt()));
+        !waiting.is_empty()
     }
 
     pub(crate) fn of(thread: &Thread) -> &'static Host {
@@ -172,13 +184,18 @@ impl Drop for Host {
 
 /// Makes system calls that may wait, while collections go on. A signal ends them with `Interrupted`.
 pub(crate) fn interruptible<T>(thread: &mut Thread, calls: impl FnOnce(&Host) -> io::Result<T>) -> io::Result<T> {
-    let host = Host::of(thread);
-    thread.blocking(|| calls(host))
+    let (host, vm, me) = (Host::of(thread), thread.vm(), ThreadId::current());
+    thread.blocking(|| {
+        host.waiting.lock().push(me);
+        let outcome = if vm.threads.exit_status().is_some() { Err(io::Error::other("the VM has ended")) } else { calls(host) };
+        host.waiting.lock().retain(|&other| other != me);
+        outcome
+    })
 }
 
 /// Like [`interruptible`], but starts over after a signal.
 pub(crate) fn blocking<T>(thread: &mut Thread, mut calls: impl FnMut(&Host) -> io::Result<T>) -> io::Result<T> {
-    interruptible(thread, |host| os::uninterrupted(|| calls(host)))
+    os::uninterrupted(|| interruptible(thread, &mut calls))
 }
 
 /// Like [`blocking`], with an `IOException` for a failure.

@@ -8,6 +8,7 @@ mod channels;
 mod fs;
 mod host;
 mod io;
+mod management;
 mod net;
 mod objects;
 mod permissions;
@@ -17,12 +18,14 @@ mod zip;
 
 use basalt_core::Natives;
 pub use host::{Host, Streams};
+pub use management::thread_dump;
 pub use permissions::{Access, Permissions};
 
 pub fn register(natives: &mut Natives) {
     channels::register(natives);
     fs::register(natives);
     io::register(natives);
+    management::register(natives);
     net::register(natives);
     process::register(natives);
     time_zone::register(natives);

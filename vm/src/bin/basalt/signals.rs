@@ -23,6 +23,9 @@ pub fn prepare_process() -> io::Result<()> {
 pub fn start_dispatcher<'scope>(scope: &'scope Scope<'scope, '_>, vm: &'scope Vm) -> io::Result<()> {
     let dispatch = |number| {
         let mut env = vm.attach_as("Signal Dispatcher", true)?;
+        if number == libc::SIGQUIT {
+            return env.thread_dump().map(|dump| crate::print(crate::Stream::Output, &dump));
+        }
         env.static_method::<(i32,), ()>("jdk/internal/misc/Signal", "dispatch")?.call(&mut env, (number,))
     };
     let dispatcher = std::thread::Builder::new().spawn_scoped(scope, move || {
