@@ -42,7 +42,7 @@ type ExitHandler = Box<dyn Fn(i32) + Send + Sync>;
 #[must_use]
 pub struct Builder {
     options: Options,
-    pub(crate) natives: Natives,
+    natives: Natives,
     capabilities: Vec<Capability>,
     streams: Streams,
     memory_files: Vec<OwnedFd>,
@@ -198,7 +198,15 @@ impl Builder {
         Ok(permissions)
     }
 
-    pub(crate) fn boot(mut self) -> Result<(Vm, Box<Thread>)> {
+    /// For the JNI layer, which binds natives in its own way.
+    #[doc(hidden)]
+    pub fn natives(&mut self) -> &mut Natives {
+        &mut self.natives
+    }
+
+    /// For the JNI layer: the VM and its main thread, which is running.
+    #[doc(hidden)]
+    pub fn boot(mut self) -> Result<(Vm, Box<Thread>)> {
         self.first_error.take().map_or(Ok(()), Err)?;
         let (java_home, mut image) = jdk::open(self.options.java_home.as_deref())?;
         let permissions = self.permissions(&java_home)?;

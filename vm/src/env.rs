@@ -9,7 +9,7 @@ use basalt_core::{Class, ClassRef, Local, Thread};
 
 use crate::error::{Failure, Outcome};
 use crate::vm::Ending;
-use crate::{Exception, JavaValue, Object, Result, Statistics, reports};
+use crate::{Exception, JavaValue, Object, Result, Statistics};
 
 /// One thread's access to a [`Vm`](crate::Vm). Dropping the one that `attach` gave detaches the thread.
 pub struct Env<'vm> {
@@ -93,10 +93,7 @@ impl Env<'_> {
             if !is_owner {
                 return Err(Failure::mismatch("a native method cannot shut its VM down"));
             }
-            thread.shut_down()?;
-            reports::write(thread);
-            drop(crate::vm::halt(thread.vm(), 0));
-            Ok(())
+            Ok(crate::vm::shut_down(thread)?)
         })
     }
 

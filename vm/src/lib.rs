@@ -3,6 +3,11 @@
 //! Build a [`Vm`], attach a thread to get an [`Env`], and look up methods by their Rust types.
 #![warn(missing_docs)]
 
+/// Runs the example in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Manual;
+
 mod builder;
 mod classes;
 mod compiler;
@@ -26,4 +31,4 @@ pub use objects::JavaPrimitive;
 pub use options::{ExecutionMode, MODULE_OPTIONS, OptionError};
 pub use reports::Statistics;
 pub use value::{JavaValue, Object, Parameters};
-pub use vm::{Deadline, Interrupter, Vm};
+pub use vm::{Deadline, Interrupter, Vm, shut_down};

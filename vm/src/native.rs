@@ -4,7 +4,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use basalt_core::{Argument, Arguments, IntoNative, Local, Thread, Value, exception};
+use basalt_core::{Arguments, IntoNative, Thread, Value, exception};
 use basalt_layout::Storage;
 
 use crate::error::{Failure, Outcome};
@@ -60,7 +60,7 @@ macro_rules! functions {
 
             #[inline]
             fn call(&self, thread: &mut Thread, mut _arguments: Arguments) -> Outcome<Value> {
-                $(let $value = take(thread, &mut _arguments, storage_of::<$parameter>())?;)*
+                $(let $value = _arguments.take_value(thread, storage_of::<$parameter>().kind());)*
                 $(let $value = $parameter::from_java(thread, $value)?;)*
                 Env::lend(thread, |env| self(env, $($value),*)).into_result()?.into_java(thread)
             }
@@ -72,18 +72,6 @@ macro_rules! functions {
 }
 
 functions!(A a B b C c D d E e F f G g H h);
-
-#[inline(always)]
-pub(crate) fn take(thread: &Thread, arguments: &mut Arguments, storage: Storage) -> basalt_core::Result<Value> {
-    use basalt_layout::Kind;
-    match storage.kind() {
-        Kind::Int => i32::take(thread, arguments).map(Value::from),
-        Kind::Long => i64::take(thread, arguments).map(Value::from),
-        Kind::Float => f32::take(thread, arguments).map(Value::from),
-        Kind::Double => f64::take(thread, arguments).map(Value::from),
-        Kind::Reference => <Option<Local> as Argument>::take(thread, arguments).map(Value::from),
-    }
-}
 
 struct Adapter<Function, Signature>(Function, PhantomData<fn(Signature)>);
 
@@ -132,7 +120,7 @@ impl Builder {
     /// The function may call back into Java. If it returns [`Error::Exception`], Java sees that exception thrown; if
     /// it panics, Java sees a `java.lang.Error`.
     pub fn native<Signature: 'static>(mut self, class: &str, name: &str, function: impl HostFunction<Signature>) -> Builder {
-        self.natives.class(class.replace('.', "/")).method(name.to_owned(), Adapter(function, PhantomData));
+        self.natives().class(class.replace('.', "/")).method(name.to_owned(), Adapter(function, PhantomData));
         self
     }
 }

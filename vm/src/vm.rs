@@ -62,7 +62,9 @@ impl Vm {
         Ok(Env::attached(thread))
     }
 
-    pub(crate) fn attach_native_thread(&self) -> Result<Box<Thread>> {
+    /// For the JNI layer: a running thread that has no `java.lang.Thread` yet.
+    #[doc(hidden)]
+    pub fn attach_native_thread(&self) -> Result<Box<Thread>> {
         let (left, least) = (os::stack::remaining_bytes()?, native_stack_bytes(0));
         if left < least {
             return Err(Error::Start(format!("the thread has {left} bytes of stack left, but {least} are needed")));
@@ -88,6 +90,15 @@ impl Drop for Vm {
             std::thread::sleep(RETRY_INTERVAL);
         }
     }
+}
+
+/// For the JNI layer too: what [`Env::shut_down`] does.
+#[doc(hidden)]
+pub fn shut_down(thread: &mut Thread) -> basalt_core::Result<()> {
+    thread.shut_down()?;
+    crate::reports::write(thread);
+    drop(halt(thread.vm(), 0));
+    Ok(())
 }
 
 /// Makes every thread unwind, and gives the error by which the calling one does.

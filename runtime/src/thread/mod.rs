@@ -262,6 +262,12 @@ impl Thread {
         unsafe { self.reference((&*self.shared.handles.get())[handle.0.get() as usize - 1]).unwrap_unchecked() }
     }
 
+    /// Makes a handle stand for another object.
+    pub fn rebind(&self, handle: Local, object: Ref) {
+        // SAFETY: this thread is running, and no borrow of the handles outlasts a method.
+        unsafe { (&mut *self.shared.handles.get())[handle.0.get() as usize - 1] = object.address() };
+    }
+
     #[inline]
     pub fn handle_mark(&self) -> HandleMark {
         // SAFETY: this thread is running, and no borrow of the handles outlasts a method.

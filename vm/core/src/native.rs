@@ -15,6 +15,17 @@ use crate::{Class, ClassRef, Error, Local, Method, Ref, Result, Thread};
 pub struct Arguments(pub(crate) *const u64);
 
 impl Arguments {
+    /// The next argument, which the caller knows to be of this kind.
+    #[inline(always)]
+    pub fn take_value(&mut self, thread: &Thread, kind: basalt_layout::Kind) -> crate::Value {
+        // SAFETY: as in `take`, and the collector keeps a reference in a slot current.
+        unsafe {
+            let bits = self.0.read();
+            self.0 = self.0.add(kind.words());
+            crate::Value::from_bits(thread, Some(kind), bits)
+        }
+    }
+
     #[inline(always)]
     fn take(&mut self, storage: Storage) -> u64 {
         // SAFETY: binding checked that the native reads exactly the slots that the descriptor gives it.
@@ -186,18 +197,31 @@ impl Native {
 
 /// The natives of a VM, by the internal name of their class.
 #[derive(Default)]
-pub struct Natives(FxHashMap<Cow<'static, str>, ClassNatives>);
+pub struct Natives {
+    classes: FxHashMap<Cow<'static, str>, ClassNatives>,
+    fallback: Option<Native>,
+}
 
 #[derive(Default)]
 pub struct ClassNatives(Vec<Native>);
 
 impl Natives {
     pub fn class(&mut self, name: impl Into<Cow<'static, str>>) -> &mut ClassNatives {
-        self.0.entry(name.into()).or_default()
+        self.classes.entry(name.into()).or_default()
+    }
+
+    /// Handles every native method that has no function of its own. The method is that of the innermost frame.
+    ///
+    /// # Safety
+    /// `body` takes exactly the arguments that the method's descriptor gives it, and returns a value of its type.
+    pub unsafe fn set_fallback(&mut self, body: fn(&mut Thread, Arguments) -> Result<u64>) {
+        self.fallback = Some(Native { selector: "".into(), parameters: &[], result: None, body: Box::new(body) });
     }
 
     pub(crate) fn find(&self, method: &Method) -> Option<&Native> {
-        self.0.get(&*mutf8::to_str(method.class().name()))?.0.iter().find(|native| native.implements(method))
+        let natives = self.classes.get(&*mutf8::to_str(method.class().name()));
+        let own = natives.and_then(|natives| natives.0.iter().find(|native| native.implements(method)));
+        own.or(self.fallback.as_ref().filter(|_| !method.is_signature_polymorphic()))
     }
 }
 

@@ -17,7 +17,7 @@ impl Class {
         })
     }
 
-    fn find_field(&self, name: &[u8], descriptor: &[u8]) -> Option<FieldRef> {
+    pub fn find_field(&self, name: &[u8], descriptor: &[u8]) -> Option<FieldRef> {
         let declared = self.fields().iter().find(|field| field.name == name && field.descriptor == descriptor);
         declared.or_else(|| {
             let mut supertypes = self.interfaces().iter().copied().chain(self.parent());

@@ -1,6 +1,6 @@
 //! The packages under `jdk.internal`.
 
-mod libraries;
+pub(crate) mod libraries;
 mod raw_memory;
 mod scoped_memory;
 mod unsafe_access;

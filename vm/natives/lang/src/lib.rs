@@ -25,6 +25,7 @@ use std::sync::Arc;
 
 use basalt_core::Natives;
 
+pub use internal::libraries::BUILT_IN as BUILT_IN_LIBRARIES;
 pub use thread::stack_trace_of;
 
 /// What the class library learns about how the VM was started.

@@ -14,7 +14,7 @@ use crate::fields::{Fields, string_array};
 
 const BOOT_LOADER: &str = "jdk/internal/loader/BootLoader";
 
-const BUILT_IN: [&str; 10] =
+pub const BUILT_IN: [&str; 10] =
     ["extnet", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", "zip"];
 
 /// Any value but zero marks a library as loaded.
