@@ -59,6 +59,8 @@ struct State {
     owner: u32,
     reentries: u32,
     waiters: VecDeque<Arc<Shared>>,
+    /// See [`Runtime::abandon_monitors`](crate::Runtime::abandon_monitors).
+    is_abandoned: bool,
 }
 
 impl Monitor {
@@ -79,7 +81,7 @@ impl Monitor {
 
     fn enter_blocked(&self, me: u32, reentries: u32) {
         let mut state = self.state.lock();
-        self.released.wait_while(&mut state, |state| state.owner != 0);
+        self.released.wait_while(&mut state, |state| state.owner != 0 && !state.is_abandoned);
         (state.owner, state.reentries) = (me, reentries);
     }
 }
@@ -129,6 +131,17 @@ fn replace(object: Ref, old: u32, new: u32) -> bool {
     lock_word(object.address()).compare_exchange(old, new, SeqCst, SeqCst).is_ok()
 }
 
+impl crate::Runtime {
+    /// Lets every thread that waits for a lock take it from its owner, so that a halted VM's deadlocked threads can
+    /// unwind. It affects only the locks that are contended now.
+    pub fn abandon_monitors(&self) {
+        for &(_, word) in &self.monitors.table.lock().inflated {
+            Monitor::at(word).state.lock().is_abandoned = true;
+            Monitor::at(word).released.notify_all();
+        }
+    }
+}
+
 fn is_locked_by(object: Ref, thin_word: u32) -> bool {
     match lock_word(object.address()).load(SeqCst) {
         word if word & TAG_MASK == INFLATED_TAG => Monitor::at(word).state.lock().owner == thin_word,
@@ -169,7 +182,7 @@ impl Thread {
                 THIN_TAG => (word & !REENTRY_MASK, (word & REENTRY_MASK) / REENTRY, 0),
                 _ => (0, 0, word >> LOCK_TAG_BITS),
             };
-            *monitor.state.lock() = State { owner, reentries, waiters: VecDeque::new() };
+            *monitor.state.lock() = State { owner, reentries, ..State::default() };
             monitor.hash.store(hash, SeqCst);
             if replace(object, word, inflated) {
                 table.inflated.push((object.address(), inflated));

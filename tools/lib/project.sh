@@ -35,6 +35,24 @@ build_launcher() {
   write_wrapper "${LAUNCHER[$1]}" "${command[@]}" "--java-home=$JAVA_HOME"
 }
 
+# Builds target/lib/$1/libbasalt.a, for `host` or `hexagon`, with PROFILE.
+build_library() {
+  local options=() built=$ROOT/target/$PROFILE library=$ROOT/target/lib/$1/libbasalt.a objects ar=${HEXAGON_OBJDUMP%/*}/llvm-ar
+  [[ $1 == host ]] || options=("${FOR_HEXAGON[@]}") built=$ROOT/target/$HEXAGON/$PROFILE
+  (cd "$ROOT" && cargo build --quiet --profile "$PROFILE" "${options[@]}" -p basalt-jni) </dev/null
+  [[ $built/libbasalt_jni.a -nt $library ]] || return 0
+  mkdir -p "${library%/*}"
+  if [[ $1 == host ]]; then
+    cp "$built/libbasalt_jni.a" "$library"
+    return
+  fi
+  # A C host links without hexagon-link, so the objects get its rewriting here.
+  objects=$(mktemp -d)
+  (cd "$objects" && "$ar" x "$built/libbasalt_jni.a" && hexagon-link --objects ./*.o && "$ar" rcs library ./*.o)
+  mv "$objects/library" "$library"
+  rm -r "$objects"
+}
+
 # Runs a module of tests/harness.
 harness() {
   python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "Python 3.11 or later is missing"

@@ -58,7 +58,9 @@ impl Vm {
     pub fn attach_as(&self, name: &str, is_daemon: bool) -> Result<Env<'_>> {
         Ending::of(&self.core).map_or(Ok(()), Err)?;
         let mut thread = self.attach_native_thread()?;
-        thread.become_java_thread(name, None, is_daemon).map_err(|error| Failure::Java(error).into_error(&mut thread))?;
+        thread
+            .become_java_thread(name, None, is_daemon)
+            .map_err(|error| Failure::Java(error).into_error(&mut thread))?;
         Ok(Env::attached(thread))
     }
 
@@ -86,7 +88,8 @@ impl Drop for Vm {
         }
         // Each of the guest's threads holds a count until it has ended.
         while Arc::strong_count(&self.core) > 1 {
-            Host::wake_threads(&self.core);
+            // A thread that was only just starting has missed the earlier request.
+            drop(halt(&self.core, 0));
             std::thread::sleep(RETRY_INTERVAL);
         }
     }
@@ -104,6 +107,7 @@ pub fn shut_down(thread: &mut Thread) -> basalt_core::Result<()> {
 /// Makes every thread unwind, and gives the error by which the calling one does.
 pub(crate) fn halt(vm: &basalt_core::Vm, status: i32) -> basalt_core::Error {
     let error = vm.threads.halt(status);
+    vm.runtime.abandon_monitors();
     // The attempts are limited because a stream of the host's may never return.
     for _ in (0..WAKING_ATTEMPTS).take_while(|_| Host::wake_threads(vm)) {
         std::thread::sleep(RETRY_INTERVAL);

@@ -237,7 +237,8 @@ impl Thread {
         let key = object.get(known.thread_key);
         self.set_status(object, ThreadStatus::Terminated);
         object.set_volatile(known.thread_key, 0);
-        self.notify_all(object).and_then(|()| self.unlock(object)).expect("the lock was just taken");
+        // This fails only in a halted VM, where a lock can be taken from its owner.
+        self.notify_all(object).and_then(|()| self.unlock(object)).ok();
         self.set_current_thread(None);
         self.vm().threads.remove(key);
     }

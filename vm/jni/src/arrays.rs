@@ -34,7 +34,9 @@ pub extern "C" fn new_of_objects(env: &Env, length: i32, component: Handle, init
 
 fn store(thread: &Thread, array: Local, index: u32, element: Option<Local>) -> Result<()> {
     match element.map(|element| thread.class_of(element)).zip(thread.class_of(array).component()) {
-        Some((class, component)) if !class.is_subtype_of(component) => Err(Error::new(exception::ARRAY_STORE, class.to_string())),
+        Some((class, component)) if !class.is_subtype_of(component) => {
+            Err(Error::new(exception::ARRAY_STORE, class.to_string()))
+        }
         _ => {
             thread.set_element(array, index, element);
             Ok(())
@@ -72,18 +74,18 @@ fn region<T: Element>(thread: &Thread, array: Handle, start: i32, count: i32) ->
 pub trait Stored: Primitive {
     type Raw: Copy;
 
-    fn read(array: Array<Self>, start: u32, target: &mut [Self::Raw]);
-    fn write(array: Array<Self>, start: u32, source: &[Self::Raw]);
+    fn copy_out(array: Array<Self>, start: u32, target: &mut [Self::Raw]);
+    fn copy_in(array: Array<Self>, start: u32, source: &[Self::Raw]);
 }
 
 impl Stored for bool {
     type Raw = u8;
 
-    fn read(array: Array<bool>, start: u32, target: &mut [u8]) {
+    fn copy_out(array: Array<bool>, start: u32, target: &mut [u8]) {
         (start..).zip(target).for_each(|(index, byte)| *byte = array.get(index).into());
     }
 
-    fn write(array: Array<bool>, start: u32, source: &[u8]) {
+    fn copy_in(array: Array<bool>, start: u32, source: &[u8]) {
         (start..).zip(source).for_each(|(index, &byte)| array.set(index, byte != 0));
     }
 }
@@ -93,11 +95,11 @@ macro_rules! stored_as_themselves {
         impl Stored for $type {
             type Raw = Self;
 
-            fn read(array: Array<Self>, start: u32, target: &mut [Self]) {
+            fn copy_out(array: Array<Self>, start: u32, target: &mut [Self]) {
                 array.read(start, target);
             }
 
-            fn write(array: Array<Self>, start: u32, source: &[Self]) {
+            fn copy_in(array: Array<Self>, start: u32, source: &[Self]) {
                 array.write(start, source);
             }
         }
@@ -106,11 +108,15 @@ macro_rules! stored_as_themselves {
 stored_as_themselves!(i8 u16 i16 i32 i64 f32 f64);
 
 pub extern "C" fn read_region<T: Stored>(env: &Env, array: Handle, start: i32, count: i32, target: Buffer<T::Raw>) {
-    env.run(|thread| region(thread, array, start, count).map(|array| T::read(array, start as u32, target.write(count as usize))));
+    env.run(|thread| {
+        region(thread, array, start, count).map(|array| T::copy_out(array, start as u32, target.write(count as usize)))
+    });
 }
 
 pub extern "C" fn write_region<T: Stored>(env: &Env, array: Handle, start: i32, count: i32, source: Buffer<T::Raw>) {
-    env.run(|thread| region(thread, array, start, count).map(|array| T::write(array, start as u32, source.read(count as usize))));
+    env.run(|thread| {
+        region(thread, array, start, count).map(|array| T::copy_in(array, start as u32, source.read(count as usize)))
+    });
 }
 
 pub extern "C" fn elements<T: Stored>(env: &Env, array: Handle, is_copy: Option<&mut u8>) -> Buffer<u8> {
@@ -120,7 +126,7 @@ pub extern "C" fn elements<T: Stored>(env: &Env, array: Handle, is_copy: Option<
 pub extern "C" fn release<T: Stored>(env: &Env, array: Handle, copy: Buffer<u8>, mode: i32) {
     let copy = copy.cast::<T::Raw>();
     if mode != ABORT {
-        env.run(|thread| array_of(thread, array).map(|array| T::write(array, 0, copy.read(array.len() as usize))));
+        env.run(|thread| array_of(thread, array).map(|array| T::copy_in(array, 0, copy.read(array.len() as usize))));
     }
     if mode != COMMIT {
         copy.free();

@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
 import java.nio.file.*;
 import java.util.*;
+import java.util.concurrent.Phaser;
 
 /** The plug-in that the tests of the embedding API drive. */
 public class Guest extends Base {
@@ -56,10 +57,25 @@ public class Guest extends Base {
                     case "loop" -> { for (; ; ) counter++; }
                     case "sleep" -> Thread.sleep(Long.MAX_VALUE);
                     case "read" -> Pipe.open().source().read(ByteBuffer.allocate(1));
+                    case "deadlock" -> deadlock();
                     default -> { synchronized (how) { how.wait(); } }
                 }
             } catch (Throwable ignored) {
             }
+        }
+    }
+
+    static void deadlock() {
+        Object one = new Object(), other = new Object();
+        Phaser bothHold = new Phaser(2);
+        new Thread(() -> lockBoth(other, one, bothHold)).start();
+        lockBoth(one, other, bothHold);
+    }
+
+    static void lockBoth(Object first, Object second, Phaser bothHold) {
+        synchronized (first) {
+            bothHold.arriveAndAwaitAdvance();
+            synchronized (second) { counter++; }
         }
     }
 

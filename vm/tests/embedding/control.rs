@@ -24,7 +24,7 @@ fn each_way_to_fail_is_its_own_error() -> Result<()> {
 
 #[test]
 fn a_runaway_guest_is_stopped() -> Result<()> {
-    let waits = ["loop", "sleep", "read", "wait"].map(|how| (how, ExecutionMode::Interpreted));
+    let waits = ["loop", "sleep", "read", "wait", "deadlock"].map(|how| (how, ExecutionMode::Interpreted));
     for (how, mode) in waits.into_iter().chain([("loop", ExecutionMode::Mixed)]) {
         with_guest(guest().execution_mode(mode).option("-Xbatch"), |vm, env| {
             let resist = env.static_method::<(String,), ()>("Guest", "resist")?;
@@ -43,7 +43,8 @@ fn resources() -> Result<[usize; 3]> {
     std::thread::sleep(Duration::from_millis(200));
     let count = |folder| std::fs::read_dir(folder).map(Iterator::count);
     let status = std::fs::read_to_string("/proc/self/status")?;
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim_end_matches("kB").trim().parse().ok());
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim_end_matches("kB").trim().parse().ok());
     Ok([count("/proc/self/task")?, count("/proc/self/fd")?, kilobytes.map_or(usize::MAX, |size: usize| size >> 10)])
 }
 
@@ -52,7 +53,9 @@ fn dropped_vms_leave_nothing_behind() -> Result<()> {
     let builder = || guest().heap_limit(4 << 20);
     drop(builder());
     let _alone = crate::PROCESS.write();
-    let cycle = |count| (0..count).try_for_each(|_| builder().run(|_, mut env| call::<()>(&mut env, "leaveThingsBehind", ()))?);
+    let cycle = |count| {
+        (0..count).try_for_each(|_| builder().run(|_, mut env| call::<()>(&mut env, "leaveThingsBehind", ()))?)
+    };
     // Each VM takes seconds to boot under qemu.
     let count = if cfg!(target_arch = "hexagon") { 4 } else { 200 };
     cycle(count / 4)?;

@@ -76,8 +76,11 @@ fn register_scoped_values(natives: &mut Natives) {
 }
 
 pub(crate) fn interrupt_test(thread: &Thread) -> impl Fn(&basalt_runtime::Thread) -> bool + use<> {
-    let field = thread.known().thread_interrupted;
-    move |thread| thread.current_thread().is_some_and(|object| object.get_volatile(field))
+    let (field, threads) = (thread.known().thread_interrupted, &thread.vm().threads);
+    // A halt ends waits too, and no handler then sees the exception.
+    move |thread| {
+        threads.exit_status().is_some() || thread.current_thread().is_some_and(|object| object.get_volatile(field))
+    }
 }
 
 /// If an interrupt ended the wait, clears the status and throws.

@@ -24,14 +24,16 @@ pub fn register(natives: &mut Natives) {
         .method("getVersion0", |thread: &mut Thread| thread.new_string("4.0"))
         .method("initOptionalSupportFields", |thread: &mut Thread| {
             let class = thread.boot_class(MANAGEMENT)?;
-            for feature in ["currentThreadCpuTimeSupport", "otherThreadCpuTimeSupport"] {
+            for feature in ["currentThreadCpuTimeSupport", "otherThreadCpuTimeSupport", "synchronizerUsageSupport"] {
                 class.mirror(thread).set(class.offset_of(feature)?, true);
             }
             Ok(())
         })
         .method("getProcessId", |_: &mut Thread, _: Local| Ok(process::current_id() as i32))
         .method("getVmArguments0", |thread: &mut Thread, _: Local| {
-            Ok(thread.call_static("jdk/internal/misc/VM", "getRuntimeArguments", "()[Ljava/lang/String;", &[])?.reference())
+            Ok(thread
+                .call_static("jdk/internal/misc/VM", "getRuntimeArguments", "()[Ljava/lang/String;", &[])?
+                .reference())
         })
         .method("getStartupTime", move |_: &mut Thread, _: Local| Ok(start_time.as_millis() as i64))
         .method("getUptime0", move |_: &mut Thread, _: Local| Ok(started.elapsed().as_millis() as i64))
@@ -39,12 +41,17 @@ pub fn register(natives: &mut Natives) {
         .method("getTotalClassCount", |thread: &mut Thread, _: Local| Ok(thread.vm().classes_defined() as i64))
         .method("getUnloadedClassCount", |thread: &mut Thread, _: Local| {
             let defined = thread.vm().classes_defined();
-            Ok(defined.saturating_sub(thread.vm().classes().iter().filter(|class| class.file().is_some()).count()) as i64)
+            Ok(defined.saturating_sub(thread.vm().classes().iter().filter(|class| class.file().is_some()).count())
+                as i64)
         })
         .method("getVerboseClass", |thread: &mut Thread, _: Local| Ok(thread.vm().options.verbose_class))
         .method("getVerboseGC", |thread: &mut Thread, _: Local| Ok(thread.runtime().config().verbose_gc));
     natives.class("sun/management/ClassLoadingImpl").method("setVerboseClass", |thread: &mut Thread, on: bool| {
-        if on == thread.vm().options.verbose_class { Ok(()) } else { unsupported("changing -verbose:class while running") }
+        if on == thread.vm().options.verbose_class {
+            Ok(())
+        } else {
+            unsupported("changing -verbose:class while running")
+        }
     });
     // Basalt has none of HotSpot's flags.
     natives

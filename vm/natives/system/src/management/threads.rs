@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use basalt_core::{Class, Local, Natives, Ref, Result, Thread, Value};
+use basalt_core::{Class, Local, Natives, Ref, Result, Thread, ThreadStatus, Value};
 use basalt_natives_lang::stack_trace_of;
 use basalt_runtime::Stopped;
 
@@ -42,7 +42,8 @@ pub fn register(natives: &mut Natives) {
     ] {
         bean.method(one, move |thread: &mut Thread, id| Ok(cpu_time(thread, id, with_system)));
         bean.method(many, move |thread: &mut Thread, ids: Local, times: Local| {
-            let found: Vec<_> = thread.array(ids).to_vec().into_iter().map(|id| cpu_time(thread, id, with_system)).collect();
+            let found: Vec<_> =
+                thread.array(ids).to_vec().into_iter().map(|id| cpu_time(thread, id, with_system)).collect();
             thread.array(times).write(0, &found);
             Ok(())
         });
@@ -57,13 +58,13 @@ pub fn register(natives: &mut Natives) {
             Ok(())
         })
         .method("getThreadInfo1", |thread: &mut Thread, ids: Local, depth: i32, result: Local| {
-            for (index, info) in (0..).zip(infos(thread, Some(ids), depth)?) {
+            for (index, info) in (0..).zip(infos(thread, Some(ids), depth, false)?) {
                 thread.set_element(result, index, info);
             }
             Ok(())
         })
-        .method("dumpThreads0", |thread: &mut Thread, ids, _monitors: bool, _synchronizers: bool, depth| {
-            let (infos, class) = (infos(thread, ids, depth)?, thread.boot_class(THREAD_INFO)?);
+        .method("dumpThreads0", |thread: &mut Thread, ids, _monitors: bool, synchronizers, depth| {
+            let (infos, class) = (infos(thread, ids, depth, synchronizers)?, thread.boot_class(THREAD_INFO)?);
             thread.new_object_array(class, &infos)
         })
         .method("findMonitorDeadlockedThreads0", |thread: &mut Thread| deadlocked(thread, false))
@@ -88,7 +89,9 @@ fn cpu_time(thread: &mut Thread, id: i64, with_system: bool) -> i64 {
             objects.find(|&object| id_of(object) == id).and_then(|object| threads.remote(thread, object))
         }
     };
-    remote.and_then(|remote| remote.kernel_id().processor_time(with_system)).map_or(UNMEASURED, |time| time.as_nanos() as i64)
+    remote
+        .and_then(|remote| remote.kernel_id().processor_time(with_system))
+        .map_or(UNMEASURED, |time| time.as_nanos() as i64)
 }
 
 /// One thread at the moment when all were stopped.
@@ -102,22 +105,31 @@ struct Snapshot {
 }
 
 impl Snapshot {
+    fn is_parked(&self) -> bool {
+        self.status == ThreadStatus::Parked as i32
+    }
+
     fn is_blocked(&self) -> bool {
-        self.status == basalt_core::ThreadStatus::Blocked as i32
+        self.status == ThreadStatus::Blocked as i32
     }
 }
 
 fn snapshots(thread: &mut Thread) -> Vec<Snapshot> {
     let objects = thread.vm().threads.all(thread);
-    let remotes: Vec<_> = objects.iter().map(|&object| thread.vm().threads.remote(thread, thread.get(object))).collect();
+    let remotes: Vec<_> =
+        objects.iter().map(|&object| thread.vm().threads.remote(thread, thread.get(object))).collect();
     let stopped: Stopped = thread.stop_the_world();
     let thread = stopped.thread();
     let snapshot = |(index, &object): (usize, &Local)| {
         let monitor = remotes[index].as_ref().and_then(|remote| remote.awaited_monitor(&stopped));
         let blocker = follow(thread.get(object), "parkBlocker").ok();
         let owner = match monitor {
-            Some(monitor) => remotes.iter().position(|other| other.as_ref().is_some_and(|other| other.holds_lock(monitor))),
-            None => blocker.and_then(exclusive_owner).and_then(|owner| objects.iter().position(|&other| thread.get(other) == owner)),
+            Some(monitor) => {
+                remotes.iter().position(|other| other.as_ref().is_some_and(|other| other.holds_lock(monitor)))
+            }
+            None => blocker
+                .and_then(exclusive_owner)
+                .and_then(|owner| objects.iter().position(|&other| thread.get(other) == owner)),
         };
         let status = follow(thread.get(object), "holder").and_then(|holder| get(holder, "threadStatus")).unwrap_or(0);
         Snapshot { object, status, awaited: monitor.or(blocker).map(|awaited| thread.local(awaited)), owner }
@@ -135,16 +147,17 @@ fn exclusive_owner(synchronizer: Ref<'_>) -> Option<Ref<'_>> {
 fn deadlocked(thread: &mut Thread, with_synchronizers: bool) -> Result<Option<Local>> {
     let all = snapshots(thread);
     let waits_for = |&index: &usize| {
-        let is_parked = with_synchronizers && all[index].status == basalt_core::ThreadStatus::Parked as i32;
-        all[index].owner.filter(|_| all[index].is_blocked() || is_parked)
+        all[index].owner.filter(|_| all[index].is_blocked() || (with_synchronizers && all[index].is_parked()))
     };
-    let is_in_cycle = |&start: &usize| std::iter::successors(waits_for(&start), waits_for).take(all.len()).any(|at| at == start);
+    let is_in_cycle =
+        |&start: &usize| std::iter::successors(waits_for(&start), waits_for).take(all.len()).any(|at| at == start);
     let found: Vec<_> = (0..all.len()).filter(is_in_cycle).collect();
     (!found.is_empty()).then(|| thread.collect(THREAD, &found, |_, &index| Ok(all[index].object))).transpose()
 }
 
 /// A `ThreadInfo` for each id that names a live thread, or for all threads. A negative depth means the whole stack.
-fn infos(thread: &mut Thread, ids: Option<Local>, depth: i32) -> Result<Vec<Option<Local>>> {
+/// Of the synchronizers that a thread holds, it lists those that others wait for.
+fn infos(thread: &mut Thread, ids: Option<Local>, depth: i32, with_synchronizers: bool) -> Result<Vec<Option<Local>>> {
     let all = snapshots(thread);
     let with_id = |id| all.iter().find(|snapshot| id_of(thread.get(snapshot.object)) == id);
     let wanted: Vec<_> = match ids {
@@ -157,8 +170,20 @@ fn infos(thread: &mut Thread, ids: Option<Local>, depth: i32) -> Result<Vec<Opti
         let trace = thread.collect("java/lang/StackTraceElement", &frames, |_, &frame| Ok(frame))?;
         let (owner, unmeasured) = (snapshot.owner.map(|owner| all[owner].object), [Value::from(UNMEASURED); 4]);
         let subject = [snapshot.object.into(), snapshot.status.into(), snapshot.awaited.into(), owner.into()];
-        let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V";
-        thread.create(THREAD_INFO, descriptor, &[&subject[..], &unmeasured, &[trace.into()]].concat())
+        let is_held = |other: &&Snapshot| other.owner.is_some_and(|owner| std::ptr::eq(&all[owner], snapshot));
+        let mut held: Vec<_> = all
+            .iter()
+            .filter(|other| with_synchronizers && other.is_parked())
+            .filter(is_held)
+            .map(|other| other.awaited)
+            .collect();
+        held.sort_by_key(|lock| lock.map(|lock| thread.get(lock).address()));
+        held.dedup_by_key(|lock| lock.map(|lock| thread.get(lock).address()));
+        let locks =
+            [trace.into(), Value::NULL, Value::NULL, thread.new_object_array(thread.known().object, &held)?.into()];
+        let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
+                          [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+        thread.create(THREAD_INFO, descriptor, &[&subject[..], &unmeasured, &locks].concat())
     };
     wanted.into_iter().map(|snapshot| snapshot.map(&mut info).transpose()).collect()
 }
@@ -180,7 +205,12 @@ pub fn thread_dump(thread: &mut Thread) -> Result<String> {
     let name_of = |thread: &Thread, object| follow(thread.get(object), "name").map(|name| thread.read_string(name));
     let (all, mut dump) = (snapshots(thread), "Full thread dump Basalt:\n".to_owned());
     for snapshot in &all {
-        let state = thread.call_static("jdk/internal/misc/VM", "toThreadState", "(I)Ljava/lang/Thread$State;", &[snapshot.status.into()])?;
+        let state = thread.call_static(
+            "jdk/internal/misc/VM",
+            "toThreadState",
+            "(I)Ljava/lang/Thread$State;",
+            &[snapshot.status.into()],
+        )?;
         let (state, object) = (text_of(thread, state.reference())?, thread.get(snapshot.object));
         let (name, daemon) = (name_of(thread, snapshot.object)?, if is_daemon(object) { " daemon" } else { "" });
         _ = writeln!(dump, "\n\"{name}\" #{}{daemon}\n   java.lang.Thread.State: {state}", id_of(object));
