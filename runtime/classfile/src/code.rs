@@ -40,6 +40,7 @@ impl<'a> Code<'a> {
     }
 
     /// The instruction at `bci`, and the offset after it. Branch targets are absolute and inside the code.
+    #[inline]
     pub fn decode(&self, bci: Bci) -> Result<(Instruction<'a>, Bci)> {
         decode::instruction(self.bytes, bci)
     }

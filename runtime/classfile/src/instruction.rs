@@ -65,11 +65,13 @@ pub enum Instruction<'a> {
 
 impl Instruction<'_> {
     /// Whether control can go straight on to the next instruction. After `jsr` it gets there only through `ret`.
+    #[inline]
     pub fn falls_through(&self) -> bool {
         !matches!(self, Self::Goto(_) | Self::Jsr(_) | Self::Ret(_) | Self::Switch(_) | Self::Return(_) | Self::Throw)
     }
 
     /// Calls `visit` with each explicit target. A switch may give one target several times.
+    #[inline]
     pub fn for_each_target(&self, mut visit: impl FnMut(Bci)) {
         match *self {
             Self::If(_, target)

@@ -12,6 +12,7 @@ pub enum Kind {
 
 impl Kind {
     /// How many 32-bit words, and so how many JVM slots, a value takes.
+    #[inline]
     pub const fn words(self) -> usize {
         match self {
             Kind::Long | Kind::Double => 2,
@@ -48,6 +49,7 @@ impl Storage {
         Storage::Reference,
     ];
 
+    #[inline]
     pub const fn kind(self) -> Kind {
         match self {
             Storage::Boolean | Storage::Byte | Storage::Char | Storage::Short | Storage::Int => Kind::Int,
@@ -58,6 +60,7 @@ impl Storage {
         }
     }
 
+    #[inline]
     pub const fn log2_bytes(self) -> u32 {
         match self {
             Storage::Boolean | Storage::Byte => 0,

@@ -7,6 +7,7 @@ mod dispatch;
 mod execution;
 mod invoke;
 mod link;
+mod locks;
 mod resume;
 mod roots;
 mod run;

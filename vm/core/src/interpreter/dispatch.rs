@@ -10,10 +10,12 @@ use basalt_layout::foreign::ImplicitException;
 use basalt_layout::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET};
 use basalt_layout::{ClassId, MethodId, Storage};
 use basalt_runtime::atomic;
+use basalt_runtime::class::MIRROR_CLASS_OFFSET;
 use basalt_runtime::os::memory::pointer;
 
 use super::stack::Stack;
 use super::word::{Address, Op, Word};
+use crate::handles::{handle_target, member_method};
 use crate::profile::{self, ClassRow};
 use crate::{Class, Field, Method, MethodRef, Ref, Site, Thread};
 
@@ -82,6 +84,7 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) 
     unsafe {
         let mut next = pc.add(1);
         let mut slots = (*thread.stack.top).slots;
+        let object = |address| Ref::from_address(address);
         let stop = 'run: loop {
             macro_rules! slot {
                 (a) => {
@@ -132,6 +135,11 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) 
                     std::hint::cold_path();
                     break 'run Stop::Defer(word);
                 }};
+            }
+            macro_rules! attempt {
+                ($succeeds:expr) => {
+                    if $succeeds { advance!() } else { defer!() }
+                };
             }
             macro_rules! divide {
                 ($type:ty, $operation:ident) => {
@@ -278,7 +286,6 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) 
                 Op::DoubleDivide => set!(get!(f64, b) / get!(f64, c)),
                 Op::DoubleRemainder => set!(get!(f64, b) % get!(f64, c)),
                 Op::DoubleNegate => set!(-get!(f64, b)),
-                Op::DoubleSqrt => set!(get!(f64, a).sqrt()),
 
                 Op::IntAddSmall => set!(get!(i32, b).wrapping_add(word.signed_c())),
                 Op::IntMultiplySmall => set!(get!(i32, b).wrapping_mul(word.signed_c())),
@@ -463,6 +470,24 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) 
                     }
                     call!(site.adapter);
                 }
+                Op::InvokeBasic => match object(get!(u32, a)).and_then(|handle| handle_target(thread.vm(), handle)) {
+                    Some(method) => call!(method),
+                    None => defer!(),
+                },
+                Op::InvokeMember => match object(get!(u32, b)).and_then(|member| member_method(thread.vm(), member)) {
+                    Some(method) if get!(u32, c) != 0 => call!(method),
+                    _ => defer!(),
+                },
+                Op::DoubleSqrt => set!(get!(f64, a).sqrt()),
+                Op::IntRotateLeft => set!(get!(u32, a).rotate_left(get!(u32, b))),
+                Op::IntRotateRight => set!(get!(u32, a).rotate_right(get!(u32, b))),
+                Op::LongRotateLeft => set!(get!(u64, a).rotate_left(get!(u32, b))),
+                Op::LongRotateRight => set!(get!(u64, a).rotate_right(get!(u32, b))),
+                Op::GetClass => set!((*pointer::<ClassHeader>(class_of!(object!(a)).0)).mirror.as_ptr().read()),
+                Op::IsInstance => {
+                    let (wanted, object) = (Class::of(ClassId(load(object!(a) + MIRROR_CLASS_OFFSET))), get!(u32, b));
+                    set!(i32::from(object != 0 && Class::is_subtype(class_of!(object), wanted)));
+                }
                 Op::Return => leave!(),
                 Op::ReturnValue => {
                     let (value, slot) = (get!(u64, a), slots);
@@ -481,15 +506,15 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) 
                     if object == 0 { row.record_null() } else { row.record(class_of!(object)) }
                 }
 
-                Op::Link
-                | Op::AccessField
-                | Op::NewMultiArray
-                | Op::Throw
-                | Op::MonitorEnter
-                | Op::MonitorExit
-                | Op::LockMethod
-                | Op::UnlockFrame
-                | Op::Exit => defer!(),
+                Op::MonitorEnter => attempt!(object(get!(u32, a)).is_some_and(|lock| thread.try_lock_for_frame(lock))),
+                Op::MonitorExit => attempt!(thread.unlock_for_frame(get!(u32, a)).is_ok()),
+                Op::LockMethod => {
+                    let lock = thread.method_lock();
+                    attempt!(thread.try_lock_for_frame(lock));
+                }
+                Op::UnlockFrame => attempt!(thread.try_unlock_frame()),
+
+                Op::Link | Op::AccessField | Op::NewMultiArray | Op::Throw | Op::Exit => defer!(),
             }
         };
         (*thread.stack.top).stop_at(next.sub(1));

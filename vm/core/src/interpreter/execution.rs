@@ -120,6 +120,7 @@ impl Method {
     }
 
     /// Valid once the method has been translated.
+    #[inline]
     pub(super) fn frame_bytes(&self) -> usize {
         self.linkage.frame_bytes.load(Acquire) as usize
     }

@@ -103,6 +103,7 @@ impl Thread {
     }
 
     /// Continues the innermost frame, whose callee had its frame at `slots`.
+    #[inline]
     pub(super) fn finish_call(&mut self, slots: *mut u64, result: Result<u64>) -> Result<Next> {
         // SAFETY: every frame has room for a result where its callees' frames start.
         unsafe { slots.write(result?) };
@@ -118,26 +119,24 @@ impl Thread {
         self.throw(throwable)
     }
 
+    #[inline]
     fn call_native(&mut self, method: MethodRef, slots: *mut u64) -> Result<u64> {
-        let native = self.bind(method)?;
+        let native = method.execution().native.get().copied().map_or_else(|| self.bind(method), Ok)?;
         if !method.access().is_synchronized() {
             return (native.body)(self, Arguments(slots));
         }
-        let mirror = method.access().is_static().then(|| self.local(method.class().mirror(self)));
-        // SAFETY: an instance method has its receiver first.
-        let object = mirror.map_or_else(|| unsafe { self.object_in(0) }, Ok)?;
+        // SAFETY: the object goes straight into a handle.
+        let object = unsafe { self.method_lock() };
+        let object = self.local(object);
         self.synchronized(object, |thread| (native.body)(thread, Arguments(slots)))
     }
 
+    #[cold]
     fn bind(&mut self, method: MethodRef) -> Result<&'static Native> {
-        let bound = &method.execution().native;
-        if let Some(native) = bound.get() {
-            return Ok(native);
-        }
         let native = self.vm().natives.find(method).ok_or_else(|| match method.is_signature_polymorphic() {
             true => Error::new(exception::UNSUPPORTED_OPERATION, format!("cannot reflectively invoke '{method}'")),
             false => Error::new(exception::UNSATISFIED_LINK, format!("'{method}'")),
         })?;
-        Ok(bound.get_or_init(|| native))
+        Ok(method.execution().native.get_or_init(|| native))
     }
 }

@@ -3,12 +3,13 @@
 //! The new word replaces the old for good, unless its class is still being initialized: other threads must then wait
 //! for that, so only the initializing thread runs it, once.
 
-use basalt_classfile::{Instruction, InvokeKind};
+use basalt_classfile::Instruction;
 use basalt_layout::Storage;
 use basalt_layout::class::virtual_cell_offset;
 
 use super::run::Next;
 use super::word::{Op, Word};
+use crate::handles::Intrinsic;
 use crate::resolve::address_of;
 use crate::{Call, ClassRef, Constant, FieldRef, MethodRef, Result, Thread};
 
@@ -44,7 +45,7 @@ impl Thread {
                 if let Call::Static(target) = call {
                     needed = Some(target.class());
                 }
-                invocation(a, kind, call)
+                invocation(a, call)
             }
             Instruction::New(index) => {
                 let class = self.resolve_class(holder, index)?;
@@ -149,16 +150,14 @@ fn static_access(field: FieldRef, is_put: bool) -> Op {
     }
 }
 
-fn invocation(arguments: u16, kind: InvokeKind, call: Call) -> Word {
+fn invocation(arguments: u16, call: Call) -> Word {
+    if let Call::Static(method) | Call::Direct(method) = call
+        && let Some(word) = substitute(arguments, method)
+    {
+        return word;
+    }
     let (op, immediate) = match call {
-        Call::Static(method) if is_square_root(method) => (Op::DoubleSqrt, 0),
         Call::Static(method) => (Op::InvokeStatic, method.id().0),
-        // `Object`'s constructor is empty, and its receiver is never null.
-        Call::Direct(method)
-            if kind == InvokeKind::Special && method.class().parent().is_none() && method.is_constructor() =>
-        {
-            (Op::Nop, 0)
-        }
         Call::Direct(method) => (Op::InvokeDirect, method.id().0),
         Call::Virtual { index, .. } => (Op::InvokeVirtual, virtual_cell_offset(index)),
         Call::Interface { method, .. } => (Op::InvokeInterface, method.selector()),
@@ -167,7 +166,28 @@ fn invocation(arguments: u16, kind: InvokeKind, call: Call) -> Word {
     Word::wide(op, arguments, immediate)
 }
 
-/// The class library computes it with a long loop.
-fn is_square_root(method: MethodRef) -> bool {
-    method.name() == b"sqrt" && matches!(method.class().name(), b"java/lang/Math" | b"java/lang/StrictMath")
+/// The word that does what a method of the class library would, for much less than a call.
+fn substitute(first: u16, method: MethodRef) -> Option<Word> {
+    let class = method.class().name().strip_prefix(b"java/lang/")?;
+    let last = || first + method.execution().argument_slots as u16 - 1;
+    match method.intrinsic() {
+        Some(Intrinsic::InvokeBasic) => return Some(Word::new(Op::InvokeBasic, first, 0, 0)),
+        Some(Intrinsic::LinkToStatic) => return Some(Word::new(Op::InvokeMember, first, last(), last())),
+        Some(Intrinsic::LinkToSpecial) => return Some(Word::new(Op::InvokeMember, first, last(), first)),
+        _ => {}
+    }
+    let (op, second) = match (class, method.name()) {
+        (b"Object", b"<init>")
+        | (b"Float", b"floatToRawIntBits" | b"intBitsToFloat")
+        | (b"Double", b"doubleToRawLongBits" | b"longBitsToDouble") => (Op::Nop, first),
+        (b"Object", b"getClass") => (Op::GetClass, first),
+        (b"Class", b"isInstance") => (Op::IsInstance, last()),
+        (b"Math" | b"StrictMath", b"sqrt") => (Op::DoubleSqrt, first),
+        (b"Integer", b"rotateLeft") => (Op::IntRotateLeft, last()),
+        (b"Integer", b"rotateRight") => (Op::IntRotateRight, last()),
+        (b"Long", b"rotateLeft") => (Op::LongRotateLeft, last()),
+        (b"Long", b"rotateRight") => (Op::LongRotateRight, last()),
+        _ => return None,
+    };
+    Some(Word::new(op, first, second, 0))
 }

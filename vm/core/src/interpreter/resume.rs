@@ -1,9 +1,10 @@
 //! Moves frames between the interpreter and compiled code. Values are in the slot form that
 //! [`Tiering`](crate::Tiering) describes.
 
+use super::locks::Lock;
 use super::roots::kinds_before;
 use super::run::Next;
-use super::stack::{Lock, Stack};
+use super::stack::Stack;
 use super::translation::Form;
 use super::word::{Op, Word};
 use crate::{Error, MethodRef, Result, Thread};

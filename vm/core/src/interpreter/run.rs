@@ -4,9 +4,8 @@ use basalt_classfile::Instruction;
 use basalt_layout::ClassId;
 
 use super::dispatch::{Stop, dispatch};
-use super::stack::Lock;
 use super::word::{Address, Op, Word};
-use crate::{Class, Error, Local, Method, MethodRef, Ref, Result, Thread, exception};
+use crate::{Call, Class, Error, Local, Method, MethodRef, Ref, Result, Thread, exception};
 
 /// How often a loop polls and is sampled. It is prime, so that nested loops are each sampled in turn.
 pub(super) const BACK_EDGES_PER_REPORT: i32 = 127;
@@ -19,6 +18,7 @@ pub(super) struct Next {
 }
 
 impl Next {
+    #[inline]
     pub fn at(pc: Address) -> Next {
         // SAFETY: the interpreter forms pointers only to the words of live translations.
         Next { pc, word: unsafe { Word::at(pc) } }
@@ -59,6 +59,7 @@ impl Thread {
         self.vm().threads.check_not_halted()
     }
 
+    #[inline]
     pub(super) fn running_method(&mut self) -> MethodRef {
         self.stack.top().method().expect("a method's frame is innermost")
     }
@@ -70,10 +71,12 @@ impl Thread {
         Ok((bci, method.code().expect("the method is running").decode(bci.into())?.0))
     }
 
+    #[inline]
     pub(super) fn following_word(&mut self) -> Next {
         Next::at(self.stack.top().current_word().wrapping_add(1))
     }
 
+    #[inline]
     pub(super) fn slot(&mut self, index: usize) -> *mut u64 {
         self.stack.top().slots.wrapping_add(index)
     }
@@ -100,6 +103,13 @@ impl Thread {
                 Op::InvokeInterface => {
                     let receiver = self.object_in(word.a())?;
                     let method = self.class_of(receiver).select(Method::of_selector(word.immediate()))?;
+                    return self.call_from_frame(method);
+                }
+                Op::InvokeBasic | Op::InvokeMember => {
+                    let (caller, (bci, _)) = (self.running_method(), self.running_instruction()?);
+                    let Some(Call::Static(method) | Call::Direct(method)) = caller.linked_call(bci) else {
+                        unreachable!("only such a call is linked to these words")
+                    };
                     return self.call_from_frame(method);
                 }
                 Op::Throw => {
@@ -130,48 +140,17 @@ impl Thread {
                 }
                 Op::MonitorExit => {
                     let object = self.object_in(word.a())?;
-                    self.unlock_for_frame(object)?;
+                    self.unlock_for_frame(self.get(object).address())?;
                 }
                 Op::LockMethod => {
-                    let method = self.running_method();
-                    let mirror = method.access().is_static().then(|| self.local(method.class().mirror(self)));
-                    let object = mirror.map_or_else(|| self.object_in(0), Ok)?;
-                    self.lock_for_frame(object);
+                    let object = self.method_lock();
+                    self.lock_for_frame(self.local(object));
                 }
                 Op::UnlockFrame => self.unlock_frame()?,
                 op => unreachable!("the dispatch loop runs {op:?} by itself"),
             }
         }
         Ok(self.following_word())
-    }
-
-    fn lock_for_frame(&mut self, object: Local) {
-        self.enter_monitor(object);
-        let lock = Lock { frame: self.stack.top, object: self.get(object).address().into() };
-        self.stack.locks.push(lock);
-    }
-
-    /// A frame may release only what it took itself (JVMS 2.11.10).
-    fn unlock_for_frame(&mut self, object: Local) -> Result<()> {
-        let (frame, address) = (self.stack.top, self.get(object).address());
-        let mut own = self.stack.locks.iter().enumerate().rev().take_while(|(_, lock)| lock.frame == frame);
-        let (position, _) = own.find(|(_, lock)| lock.object.get() == address).ok_or(basalt_runtime::NotOwner)?;
-        self.stack.locks.remove(position);
-        Ok(self.unlock(self.get(object))?)
-    }
-
-    /// Releases all of the innermost frame's locks. It is an error if that is not just a synchronized method's own.
-    fn unlock_frame(&mut self) -> Result<()> {
-        let (frame, mut count) = (self.stack.top, 0);
-        while let Some(lock) = self.stack.locks.pop_if(|lock| lock.frame == frame) {
-            // SAFETY: the list of locks is a root.
-            unsafe { self.reference(lock.object.get()) }.map_or(Ok(()), |object| self.unlock(object))?;
-            count += 1;
-        }
-        if count > usize::from(self.running_method().access().is_synchronized()) {
-            return Err(Error::without_message(exception::ILLEGAL_MONITOR_STATE));
-        }
-        Ok(())
     }
 
     /// Polls, and moves the frame on to profiled or compiled code if there is any.

@@ -10,6 +10,7 @@ use basalt_classfile::attribute::SOURCE_FILE;
 use basalt_classfile::mutf8;
 use basalt_layout::MethodId;
 
+use super::locks::Lock;
 use super::word::{Address, Op, Word};
 use crate::{Error, Method, MethodRef, Result, Thread};
 
@@ -73,6 +74,7 @@ pub(super) enum Position {
 }
 
 impl Record {
+    #[inline]
     pub fn method(&self) -> Option<MethodRef> {
         (self.owner > COMPILED).then(|| Method::of(MethodId(self.owner)))
     }
@@ -90,6 +92,7 @@ impl Record {
     }
 
     /// The instruction that the frame is at, or null.
+    #[inline]
     pub fn current_word(&self) -> Address {
         self.word.map_addr(|address| address & !STOPPED)
     }
@@ -104,6 +107,7 @@ impl Record {
     }
 
     /// The first slot that the frame does not use.
+    #[inline]
     fn end(&self) -> *mut u64 {
         match self.method() {
             Some(method) if self.word.is_null() => self.slots.wrapping_add(method.execution().argument_slots),
@@ -111,12 +115,6 @@ impl Record {
             None => self.slots,
         }
     }
-}
-
-/// A lock that an interpreted frame holds.
-pub(super) struct Lock {
-    pub frame: *mut Record,
-    pub object: std::cell::Cell<u32>,
 }
 
 pub(crate) struct Stack {
@@ -176,6 +174,7 @@ impl Stack {
     }
 
     /// Pushes the record of a method that has not started, and whose frame takes `bytes` so far.
+    #[inline]
     pub(super) fn push(&mut self, method: MethodRef, slots: *mut u64, bytes: usize) -> Result<()> {
         if !Stack::has_room(self.top, slots, bytes) {
             return Err(Error::stack_overflow());
@@ -185,6 +184,7 @@ impl Stack {
     }
 
     /// Pushes an entry record, and gives the place for `slots` arguments.
+    #[inline]
     pub(super) fn push_entry(&mut self, count: usize) -> Result<*mut u64> {
         let slots = self.top().end();
         if !Stack::has_room(self.top, slots, (1 + count) * size_of::<u64>()) {
@@ -194,6 +194,7 @@ impl Stack {
         Ok(slots)
     }
 
+    #[inline]
     fn push_record(&mut self, record: Record) {
         self.top = self.top.wrapping_sub(1);
         assert!(record.slots.addr() <= self.top.addr());
@@ -201,6 +202,7 @@ impl Stack {
         unsafe { self.top.write(record) };
     }
 
+    #[inline]
     pub(super) fn pop(&mut self) {
         self.top = self.top.wrapping_add(1);
     }

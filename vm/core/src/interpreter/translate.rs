@@ -37,27 +37,31 @@ pub(super) struct Source<'a> {
 
 pub(super) fn translate(source: Source, form: Form) -> Result<Translation> {
     let Source { code, pool, profile, is_synchronized, result } = source;
+    let mut instructions = Vec::with_capacity(code.bytes.len());
+    for instruction in code.instructions() {
+        instructions.push(instruction?);
+    }
     let mut far_branches = false;
     loop {
         let mut translator = Translator {
             is_synchronized,
             result,
             code,
+            instructions: &instructions,
             pool,
             profile,
-            out: Emitter::new(code.max_locals, code.max_stack, code.bytes.len()),
+            out: Emitter::new(code.max_locals, code.max_stack, instructions.len()),
             blocks: Vec::new(),
             fixups: Vec::new(),
-            next: 0,
-            block_end: 0,
+            rest: &[],
             holds_locks: is_synchronized,
             far_branches,
         };
-        translator.find_blocks(form == Form::Unfolded)?;
+        translator.find_blocks(form == Form::Unfolded);
         translator.emit_blocks()?;
         if translator.resolve_jumps() {
             let entries = translator.entries();
-            return Ok(Translation::new(translator.out.words, translator.out.origins, entries));
+            return Ok(Translation::new(&translator.out.words, &translator.out.origins, entries));
         }
         far_branches = true;
     }
@@ -73,26 +77,21 @@ struct Translator<'a> {
     /// In order of their bytecode indices.
     blocks: Vec<Block>,
     fixups: Vec<Fixup>,
-    /// The first bytecode that is not yet translated.
-    next: Bci,
-    block_end: Bci,
+    instructions: &'a [(Bci, Instruction<'a>)],
+    /// What remains of the current block, and so can be fused with the current instruction.
+    rest: &'a [(Bci, Instruction<'a>)],
     holds_locks: bool,
     /// Whether some conditional branch is too far from its target for a 16-bit jump.
     far_branches: bool,
 }
 
-impl<'a> Translator<'a> {
-    /// The next instruction and the offset after it, if it is in the same block and so can be fused with this one.
-    fn following(&self) -> Option<(Instruction<'a>, Bci)> {
-        (self.next < self.block_end).then(|| self.code.decode(self.next).ok())?
-    }
-
+impl Translator<'_> {
     /// Emits a word with a result, which goes straight to a local if the next bytecode would only store it there.
     fn produce(&mut self, kind: Kind, word: Word) {
-        match self.following() {
-            Some((Instruction::Store(_, local), after)) if !self.out.depends_on(local, kind) => {
+        match *self.rest {
+            [(_, Instruction::Store(_, local)), ref rest @ ..] if !self.out.depends_on(local, kind) => {
                 self.out.emit(word.with_a(local));
-                self.next = after;
+                self.rest = rest;
             }
             _ => {
                 self.out.emit(word.with_a(self.out.top()));
@@ -192,16 +191,16 @@ impl<'a> Translator<'a> {
 
     fn compare(&mut self, kind: Kind, unordered: Unordered) {
         let (right, left) = (self.out.pop(kind), self.out.pop(kind));
-        if let Some((Instruction::If(condition, target), after)) = self.following() {
-            (self.out.bci, self.next) = (self.next, after);
+        if let [(bci, Instruction::If(condition, target)), ref rest @ ..] = *self.rest {
+            (self.out.bci, self.rest) = (bci, rest);
             return self.branch(Test { kind, unordered, left, right }, condition, target);
         }
         let (left, right) = (self.out.slot_of(left), self.out.slot_of(right));
         self.produce(Kind::Int, Word::new(select::compare(kind, unordered), 0, left, right));
     }
 
-    fn instruction(&mut self, instruction: Instruction<'a>) -> Result<()> {
-        match instruction {
+    fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
+        match *instruction {
             Instruction::Nop => {}
             Instruction::Null => self.out.push(Operand::Constant(0), Kind::Reference),
             Instruction::Int(value) => self.out.push(Operand::Constant(value), Kind::Int),

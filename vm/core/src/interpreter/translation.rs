@@ -39,19 +39,21 @@ pub(super) struct Translation {
 unsafe impl Sync for Translation {}
 
 impl Translation {
-    pub fn new(words: Vec<Word>, origins: Vec<Origin>, entries: Box<[Entry]>) -> Translation {
+    pub fn new(words: &[Word], origins: &[Origin], entries: Box<[Entry]>) -> Translation {
         Translation {
-            words: words.into_iter().map(|word| word.to_bits().into()).collect(),
+            words: words.iter().map(|word| word.to_bits().into()).collect(),
             origins: origins.into(),
             entries,
         }
     }
 
+    #[inline]
     pub fn start(&self) -> Address {
         UnsafeCell::raw_get(self.words.as_ptr())
     }
 
     /// `None` if the word is not in this translation.
+    #[inline]
     pub fn origin(&self, word: Address) -> Option<Origin> {
         self.origins.get(word.addr().wrapping_sub(self.start().addr()) / size_of::<u64>()).copied()
     }

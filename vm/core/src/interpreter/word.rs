@@ -25,7 +25,7 @@ pub(super) enum Op {
     LongAdd, LongSubtract, LongMultiply, LongDivide, LongRemainder, LongNegate,
     LongShiftLeft, LongShiftRight, LongUnsignedShiftRight, LongAnd, LongOr, LongXor,
     FloatAdd, FloatSubtract, FloatMultiply, FloatDivide, FloatRemainder, FloatNegate,
-    DoubleAdd, DoubleSubtract, DoubleMultiply, DoubleDivide, DoubleRemainder, DoubleNegate, DoubleSqrt,
+    DoubleAdd, DoubleSubtract, DoubleMultiply, DoubleDivide, DoubleRemainder, DoubleNegate,
 
     // These take `c` as a signed number.
     IntAddSmall, IntMultiplySmall, IntAndSmall, IntOrSmall, IntXorSmall,
@@ -86,6 +86,12 @@ pub(super) enum Op {
     InvokeInterface,
     /// The immediate is the address of a linked call site.
     InvokeSite,
+    /// `invokeBasic`.
+    InvokeBasic,
+    /// `linkToStatic` or `linkToSpecial` with the member in slot `b`. Slot `c` must not be null.
+    InvokeMember,
+    // These stand in for calls of the methods that they are named after.
+    DoubleSqrt, IntRotateLeft, IntRotateRight, LongRotateLeft, LongRotateRight, GetClass, IsInstance,
     Return,
     /// Returns slot `a`.
     ReturnValue,
@@ -95,16 +101,18 @@ pub(super) enum Op {
     /// Records the class of slot `a` in the row whose address is the immediate.
     CountClass,
 
-    // The dispatch loop leaves these to its caller.
-    /// Stands for a bytecode with a constant-pool operand until that is resolved, and then becomes one of the above.
-    Link,
-    /// A field access too rare to have an operation of its own.
-    AccessField,
-    NewMultiArray, Throw, MonitorEnter, MonitorExit,
+    MonitorEnter, MonitorExit,
     /// Takes the lock of a synchronized method.
     LockMethod,
     /// Comes before each return of a method that can hold locks.
     UnlockFrame,
+
+    // The dispatch loop always leaves these to its caller.
+    /// Stands for a bytecode with a constant-pool operand until that is resolved, and then becomes one of the above.
+    Link,
+    /// A field access too rare to have an operation of its own.
+    AccessField,
+    NewMultiArray, Throw,
     /// Where a method that was called from Rust returns to.
     Exit,
 }
@@ -124,10 +132,12 @@ impl Word {
     pub const MAX_SLOTS: u32 = 1 << 15;
 
     /// Takes three slots.
+    #[inline]
     pub const fn new(op: Op, a: u16, b: u16, c: u16) -> Word {
         Word::wide(op, a, (b as u32) << 1 | (c as u32) << 17)
     }
 
+    #[inline]
     pub const fn wide(op: Op, a: u16, immediate: u32) -> Word {
         Word { low: op as u32 | (a as u32) << 17, high: immediate }
     }
@@ -142,6 +152,7 @@ impl Word {
         Word { low: bits as u32, high: (bits >> 32) as u32 }
     }
 
+    #[inline]
     pub const fn to_bits(self) -> u64 {
         self.low as u64 | (self.high as u64) << 32
     }
@@ -162,15 +173,18 @@ impl Word {
         unsafe { std::mem::transmute(self.low as u16) }
     }
 
+    #[inline]
     pub fn is(self, op: Op) -> bool {
         self.low as u16 == op as u16
     }
 
     /// The index of the slot.
+    #[inline]
     pub fn a(self) -> usize {
         self.raw_a() / 2
     }
 
+    #[inline]
     pub fn b(self) -> usize {
         self.raw_b() / 2
     }
@@ -210,19 +224,23 @@ impl Word {
         self.low as i32
     }
 
+    #[inline]
     pub fn with_immediate(self, immediate: u32) -> Word {
         Word { high: immediate, ..self }
     }
 
+    #[inline]
     pub fn with_a(self, slot: u16) -> Word {
         Word { low: self.low & 0xffff | u32::from(slot) << 17, ..self }
     }
 
     /// These take numbers, not slots.
+    #[inline]
     pub fn with_b(self, b: i16) -> Word {
         self.with_immediate(self.high & !0xffff | u32::from(b as u16))
     }
 
+    #[inline]
     pub fn with_c(self, c: i16) -> Word {
         self.with_immediate(self.high & 0xffff | u32::from(c as u16) << 16)
     }

@@ -2,6 +2,7 @@
 
 use basalt_classfile::{Bci, Condition, FormatError, Instruction, Switch, Unordered};
 use basalt_layout::Kind;
+use smallvec::SmallVec;
 
 use super::super::translation::Entry;
 use super::super::word::{Op, Word};
@@ -44,18 +45,15 @@ impl Test {
 }
 
 impl Translator<'_> {
-    pub(super) fn find_blocks(&mut self, one_per_bytecode: bool) -> Result<()> {
-        let mut starts = vec![0];
+    pub(super) fn find_blocks(&mut self, one_per_bytecode: bool) {
+        let mut starts = SmallVec::<[Bci; 32]>::from_slice(&[0]);
         starts.extend(self.code.handlers().map(|handler| handler.target));
-        let mut bci = 0;
-        while (bci as usize) < self.code.bytes.len() {
-            let (instruction, next) = self.code.decode(bci)?;
+        for (bci, instruction) in self.instructions {
             instruction.for_each_target(|target| starts.push(target));
             self.holds_locks |= matches!(instruction, Instruction::MonitorEnter);
             if one_per_bytecode {
-                starts.push(bci);
+                starts.push(*bci);
             }
-            bci = next;
         }
         starts.sort_unstable();
         starts.dedup();
@@ -64,7 +62,6 @@ impl Translator<'_> {
         for handler in self.code.handlers() {
             self.reach(handler.target, 1);
         }
-        Ok(())
     }
 
     fn reach(&mut self, target: Bci, depth: u16) -> usize {
@@ -95,13 +92,12 @@ impl Translator<'_> {
     fn emit_from(&mut self, mut block: usize) -> Result<()> {
         while let Block { start, depth: Some(depth), first_word: None } = self.blocks[block] {
             self.blocks[block].first_word = Some(self.out.words.len() as u32);
-            self.block_end = self.blocks.get(block + 1).map_or(self.code.bytes.len() as Bci, |next| next.start);
+            let end = self.blocks.get(block + 1).map_or(self.code.bytes.len() as Bci, |next| next.start);
             self.out.reset(depth);
-            self.next = start;
-            while self.next < self.block_end {
-                self.out.bci = self.next;
-                let instruction;
-                (instruction, self.next) = self.code.decode(self.next)?;
+            let position = |wanted| self.instructions.partition_point(|&(bci, _)| bci < wanted);
+            self.rest = &self.instructions[position(start)..position(end)];
+            while let Some((bci, instruction)) = self.rest.split_off_first() {
+                self.out.bci = *bci;
                 self.instruction(instruction)?;
                 if !instruction.falls_through() {
                     return Ok(());
@@ -113,7 +109,7 @@ impl Translator<'_> {
             self.out.materialize_all();
             self.blocks[block].depth = Some(self.out.depth());
             if is_emitted {
-                self.jump(self.block_end);
+                self.jump(end);
             }
         }
         Ok(())
@@ -168,8 +164,8 @@ impl Translator<'_> {
     /// Fuses an increment with a jump back that follows it, and if it can with the test at the top of the loop.
     pub(super) fn increment(&mut self, local: u16, step: i16) {
         let plain = Word::new(Op::IntAddSmall, local, local, 0).with_c(step);
-        let header = match self.following() {
-            Some((Instruction::Goto(target), _)) if self.goes_back(target) && self.out.depth() == 0 => {
+        let header = match *self.rest {
+            [(_, Instruction::Goto(target)), ..] if self.goes_back(target) && self.out.depth() == 0 => {
                 let block = self.reach(target, 0);
                 self.blocks[block].first_word.filter(|&first| (first as usize) < self.out.words.len())
             }

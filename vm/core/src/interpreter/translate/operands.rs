@@ -46,8 +46,8 @@ pub(super) struct Emitter {
 }
 
 impl Emitter {
-    pub fn new(max_locals: u16, max_stack: u16, code_length: usize) -> Emitter {
-        let expected_words = code_length / 2 + 2;
+    pub fn new(max_locals: u16, max_stack: u16, instructions: usize) -> Emitter {
+        let expected_words = instructions + 2;
         Emitter {
             words: Vec::with_capacity(expected_words),
             origins: Vec::with_capacity(expected_words),
@@ -58,16 +58,19 @@ impl Emitter {
         }
     }
 
+    #[inline]
     pub fn emit(&mut self, word: Word) {
         self.words.push(word);
         self.origins.push(Origin { bci: self.bci as u16, absent: self.absent });
     }
 
+    #[inline]
     pub fn depth(&self) -> u16 {
         self.stack.len() as u16
     }
 
     /// The slot that the next push gets.
+    #[inline]
     pub fn top(&self) -> u16 {
         self.base + self.depth()
     }
@@ -91,12 +94,14 @@ impl Emitter {
         self.push(Operand::Slot(self.top()), kind);
     }
 
+    #[inline]
     fn push_slot(&mut self, operand: Operand) {
         let position = self.stack.len();
         self.stack.push(operand);
         self.set(position, operand);
     }
 
+    #[inline]
     fn set(&mut self, position: usize, operand: Operand) {
         self.stack[position] = operand;
         match 1u16.checked_shl(position as u32) {
@@ -106,10 +111,12 @@ impl Emitter {
         }
     }
 
+    #[inline]
     fn own_slot(&self, position: usize) -> Operand {
         Operand::Slot(self.base + position as u16)
     }
 
+    #[inline]
     pub fn pop(&mut self, kind: Kind) -> Popped {
         let position = self.stack.len() - kind.words();
         let operand = self.stack[position];
@@ -122,6 +129,7 @@ impl Emitter {
     }
 
     /// A slot that holds a popped operand.
+    #[inline]
     pub fn slot_of(&mut self, popped: Popped) -> u16 {
         if let Operand::Slot(slot) = popped.operand {
             return slot;

@@ -1,0 +1,6 @@
+// Boot, and nothing else.
+public class Hello {
+    public static void main(String[] args) {
+        System.out.println("Hello, world");
+    }
+}
