@@ -118,9 +118,11 @@ impl Image {
         self.index.string(&self.file, index::word(entry, 4)?).map(Some)
     }
 
-    /// Takes the resource's name in pieces, which saves joining them.
+    /// Takes the resource's name in pieces.
     fn resource(&self, name: &[&[u8]]) -> Result<Option<Cow<'_, [u8]>>, Fault> {
-        let Some(Location { stored, is_compressed }) = self.index.find(&self.file, name)? else { return Ok(None) };
+        let Some(Location { stored, is_compressed }) = self.index.find(&self.file, &name.concat())? else {
+            return Ok(None);
+        };
         Ok(Some(if is_compressed { Cow::Owned(self.decompress(stored)?) } else { Cow::Borrowed(stored) }))
     }
 

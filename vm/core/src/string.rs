@@ -79,7 +79,10 @@ impl Thread {
 
     /// As a class file would hold it.
     pub fn read_mutf8(&self, string: Ref) -> Vec<u8> {
-        mutf8::encode(self.read_utf16(string))
+        match self.contents(string) {
+            (LATIN1, bytes) if bytes.iter().all(|byte| (0x01..0x80).contains(byte)) => bytes.to_vec(),
+            _ => mutf8::encode(self.read_utf16(string)),
+        }
     }
 
     fn find_interned(&self, table: &HashTable<(u32, Weak)>, wanted: (i8, &[u8]), hash: u32) -> Option<Ref<'_>> {

@@ -59,8 +59,7 @@ impl Index {
         })
     }
 
-    /// Looks up the name that the pieces spell together.
-    pub fn find<'a>(&self, file: &'a [u8], name: &[&[u8]]) -> Result<Option<Location<'a>>, Fault> {
+    pub fn find<'a>(&self, file: &'a [u8], name: &[u8]) -> Result<Option<Location<'a>>, Fault> {
         let entry = |table: &Range<usize>, bucket: u32| word(&file[table.clone()], (bucket as usize).saturating_mul(4));
         let bucket = match entry(&self.redirections, hash(name, HASH_PRIME) % self.buckets)? as i32 {
             0 => return Ok(None),
@@ -85,16 +84,17 @@ impl Index {
     }
 
     /// A location is named `/module/folder/stem.extension`, where an empty part drops out with its punctuation.
-    fn is_named(&self, file: &[u8], attributes: &[u32; 8], name: &[&[u8]]) -> Result<bool, Fault> {
-        let mut wanted = name.iter().copied().flatten();
+    fn is_named(&self, file: &[u8], attributes: &[u32; 8], name: &[u8]) -> Result<bool, Fault> {
+        let mut rest = Some(name);
         for (before, part, after) in [("/", MODULE, "/"), ("", FOLDER, "/"), ("", STEM, ""), (".", EXTENSION, "")] {
             let text = self.string(file, attributes[part])?;
-            let pieces = [before.as_bytes(), text, after.as_bytes()];
-            if !text.is_empty() && !pieces.into_iter().flatten().all(|byte| wanted.next() == Some(byte)) {
-                return Ok(false);
+            if !text.is_empty() {
+                rest = rest.and_then(|rest| {
+                    rest.strip_prefix(before.as_bytes())?.strip_prefix(text)?.strip_prefix(after.as_bytes())
+                });
             }
         }
-        Ok(wanted.next().is_none())
+        Ok(rest.is_some_and(<[u8]>::is_empty))
     }
 }
 
@@ -114,9 +114,9 @@ fn decode_attributes(mut encoded: &[u8]) -> Result<[u32; 8], Fault> {
     }
 }
 
-fn hash(name: &[&[u8]], seed: u32) -> u32 {
+fn hash(name: &[u8], seed: u32) -> u32 {
     let step = |hash: u32, &byte: &u8| hash.wrapping_mul(HASH_PRIME) ^ u32::from(byte);
-    name.iter().copied().flatten().fold(seed, step) & i32::MAX as u32
+    name.iter().fold(seed, step) & i32::MAX as u32
 }
 
 pub(super) fn word(bytes: &[u8], offset: usize) -> Result<u32, Fault> {

@@ -7,6 +7,7 @@ mod arraycopy;
 mod class;
 mod class_loader;
 mod fields;
+mod graphics;
 mod internal;
 mod invoke;
 mod module;
@@ -51,6 +52,7 @@ pub fn register(natives: &mut Natives, settings: Settings) {
     arraycopy::register(natives);
     class::register(natives, &settings);
     class_loader::register(natives);
+    graphics::register(natives);
     internal::register(natives, &settings);
     invoke::register(natives);
     module::register(natives);

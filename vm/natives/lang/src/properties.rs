@@ -42,6 +42,7 @@ fn vm_properties(thread: &mut Thread, settings: &Settings) -> Result<Local> {
         ("java.vm.version", env!("CARGO_PKG_VERSION")),
         ("java.vm.info", if settings.compiles { "mixed mode" } else { "interpreted mode" }),
         ("jdk.debug", "release"),
+        ("java.awt.headless", "true"),
         // Without this, the class library on a 32-bit system opens the image again instead of sharing the mapping.
         ("jdk.image.map.all", "true"),
     ];

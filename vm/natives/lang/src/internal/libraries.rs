@@ -14,8 +14,8 @@ use crate::fields::{Fields, string_array};
 
 const BOOT_LOADER: &str = "jdk/internal/loader/BootLoader";
 
-pub const BUILT_IN: [&str; 10] =
-    ["extnet", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", "zip"];
+pub const BUILT_IN: [&str; 11] =
+    ["awt", "extnet", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", "zip"];
 
 /// Any value but zero marks a library as loaded.
 const BUILT_IN_HANDLE: i64 = 1;
