@@ -7,7 +7,7 @@ use crate::frame::{Frame, op};
 use crate::machine::{self, Label, Op, Routine, Target, Terminator};
 use crate::operation::{Function, Instruction, Link, Operation};
 use crate::select::Selection;
-use basalt_isa::{Condition, Opcode, Registers};
+use basalt_isa::{Condition, Instruction as Encoded, Opcode, Registers};
 use basalt_jit_interface::Symbol;
 use basalt_layout::foreign::ExitCall;
 use basalt_lir::{self as lir, Access, Alias, Bank, Block, Class, Flow, Operand, Part, Place, SiteId};
@@ -93,7 +93,10 @@ impl Expander<'_> {
                     self.zap_arguments();
                 }
             }
-            lir::Op::Target(operation) => self.ops.push(self.machine_op(instruction, &operation)),
+            lir::Op::Target(operation) => {
+                let op = self.machine_op(instruction, &operation);
+                self.ops.push(Op { instruction: as_conditional_move(&op.instruction).unwrap_or(op.instruction), ..op });
+            }
             lir::Op::Copy => copy(self.function.class(defs[0].variable), &defs[0], uses[0].register),
             lir::Op::Split => {
                 for (half, def) in (0..).zip(defs) {
@@ -252,6 +255,24 @@ impl Expander<'_> {
             _ => unreachable!("the last instruction is a terminator"),
         }
     }
+}
+
+/// A selection that leaves its result alone in one case. Unlike a `mux`, it can share a packet with its compare.
+fn as_conditional_move(select: &Encoded) -> Option<Encoded> {
+    use Opcode::*;
+    let [result, predicate, first, second] = select.operands;
+    let (opcode, source, negated) = match select.opcode {
+        Mux | MuxPair if result == first => (Move, second, true),
+        Mux | MuxPair if result == second => (Move, first, false),
+        MuxRegImm if result == first => (MoveImm, second, true),
+        MuxImmReg if result == second => (MoveImm, first, false),
+        _ => return None,
+    };
+    let moved = match select.opcode {
+        MuxPair => Encoded::new(Combine, &[result, source + 1, source]),
+        _ => Encoded::new(opcode, &[result, source]),
+    };
+    Some(moved.when(Condition { predicate: predicate as u8, negated }))
 }
 
 fn leaves(call: &Operation) -> bool {
