@@ -1,6 +1,7 @@
 //! Resolves the entries of a class's constant pool, and remembers the outcomes (JVMS 5.4.3).
 
 mod access;
+mod ahead;
 mod calls;
 mod constants;
 mod members;

@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 
 use crate::deoptimize::{Cause, deoptimize};
 use crate::enter::word_index;
+use crate::policy::COMPILED_CALL_HEAT;
 
 /// The [`ExitHandler`](basalt_layout::thread::ExitHandler).
 ///
@@ -85,6 +86,7 @@ unsafe fn interpret(thread: &mut Thread, exit: *mut ExitFrame) -> Result<u64> {
                 slots.push(word(index));
             }
         }
+        method.count_calls(COMPILED_CALL_HEAT - 1);
         thread.call_with_slots(method, &slots)
     }
 }

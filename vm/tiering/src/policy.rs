@@ -1,8 +1,9 @@
 //! When a method is profiled and compiled, and what happens after a speculation fails.
 //!
-//! Compiling an instruction costs as much as interpreting it several hundred times, which sets the thresholds. A failed
-//! speculation sends the method back to the interpreter for a shorter while, to bring its profile up to date. That
-//! while doubles whenever the failure taught nothing new, so a method is compiled only a logarithmic number of times.
+//! Compiling an instruction costs as much as interpreting it a few thousand times, which sets the thresholds. Loops heat
+//! a method faster than calls from the interpreter do, so that a loop is compiled before the methods that it inlines,
+//! which then never are. A failed speculation sends the method back to the interpreter, to bring its profile up to date:
+//! briefly at first, and then for ever longer, so a method is compiled only a logarithmic number of times.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -16,19 +17,18 @@ use smallvec::SmallVec;
 
 use crate::{Driver, Mode, Options, State};
 
-/// Heat counts each call once, and this many back edges once.
-const BACK_EDGES_PER_CALL: u32 = 2;
+/// A call from the interpreter is the unit of heat. One from compiled code also pays for the way out and back.
+pub(crate) const COMPILED_CALL_HEAT: u32 = 8;
+const BACK_EDGE_HEAT: u32 = 4;
 const PROFILING_HEAT: u32 = 32;
-const COMPILATION_HEAT: u32 = 1500;
+const COMPILATION_HEAT: u32 = 12_000;
 /// The first wait after a failure is this many times shorter than the wait for the first compilation.
 const RECOMPILATION_DIVISOR: u32 = 4;
 /// A running frame is replaced only when the method is this many times hotter than it must be to be compiled, because
 /// it is compiled once more for the next call.
-const LOOP_ENTRY_FACTOR: u32 = 4;
+const LOOP_ENTRY_FACTOR: u32 = 12;
 /// Under `-Xcomp`, how often a method is compiled before it has to earn it like any other.
 const EAGER_COMPILATIONS: u8 = 3;
-/// After this many failures that each taught something, a method's compilations back off all the same.
-const FREE_FAILURES: u8 = 12;
 /// Each forced deoptimization of a loop nests the interpreter once more, so their number has to be bounded.
 const STRESS_TRAPS_PER_LOOP_ENTRY: u32 = 32;
 
@@ -60,7 +60,7 @@ impl Options {
 }
 
 fn heat(method: MethodRef) -> u32 {
-    method.calls().saturating_add(method.back_edges() / BACK_EDGES_PER_CALL)
+    method.calls().saturating_add(method.back_edges().saturating_mul(BACK_EDGE_HEAT))
 }
 
 fn keep_profile(method: MethodRef) {
@@ -104,11 +104,10 @@ impl Record {
 
     /// Starts the wait for another compilation, after one that came to nothing or whose code had to go.
     pub fn start_again(&mut self, method: MethodRef, learned: bool) {
-        let backs_off = self.failures > 0 && (!learned || self.failures >= FREE_FAILURES);
-        self.wait = if self.failures == 0 {
-            self.wait.div_ceil(RECOMPILATION_DIVISOR)
-        } else {
-            self.wait.saturating_mul(1 + u32::from(backs_off))
+        self.wait = match self.failures {
+            0 => self.wait.div_ceil(RECOMPILATION_DIVISOR),
+            1 | 2 => self.wait.saturating_mul(RECOMPILATION_DIVISOR),
+            _ => self.wait.saturating_mul(if learned { 2 } else { 4 }),
         };
         self.failures = self.failures.saturating_add(1);
         self.wait_start = heat(method);

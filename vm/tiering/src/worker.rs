@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 
 use basalt_core::{Global, Method, Thread};
 use basalt_jit_interface::{Bailout, Request};
+use basalt_layout::site::Reason;
 
 use crate::install::Outcome;
 use crate::policy::Progress;
@@ -35,6 +36,10 @@ impl Driver {
     /// Queues a compilation unless it is queued or done, and waits for it if the mode says so.
     pub(crate) fn request(&self, thread: &mut Thread, request: Request) {
         let method = Method::of(request.method);
+        // One more trap for each instruction that has yet to run would be one more compilation.
+        if self.state.lock().record(method).trap_count(Reason::Unlinked) > 0 {
+            thread.resolve_ahead(method);
+        }
         let mut state = self.state.lock();
         if state.record(method).progress(request.osr_bci).is_none() {
             if state.queue.worker.is_none() && !state.queue.is_closed {

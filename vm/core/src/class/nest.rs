@@ -15,6 +15,11 @@ impl Class {
         indices.is_some_and(|mut indices| indices.any(|index| self.pool().class_name(index) == Ok(name)))
     }
 
+    /// Whether finding its host needs no loading.
+    pub(crate) fn knows_nest_host(&self) -> bool {
+        self.nest_host.get().is_some() || self.attribute(NEST_HOST).is_none()
+    }
+
     pub(crate) fn set_nest_host(&self, host: ClassRef) {
         self.nest_host.get_or_init(|| host);
     }

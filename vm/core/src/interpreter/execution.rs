@@ -108,6 +108,16 @@ impl Method {
         }
     }
 
+    /// Counts calls that the dispatch loop did not make.
+    pub fn count_calls(&self, count: u32) {
+        let budget = self.linkage.budget.load(Acquire);
+        self.linkage.budget.store(budget.saturating_sub(count), Relaxed);
+        if budget < count {
+            let calls = &self.execution().calls;
+            calls.store(calls.load(Relaxed).saturating_add(count - budget), Relaxed);
+        }
+    }
+
     /// Counts a call that is being made, and lets the dispatch loop make `budget` more.
     pub(super) fn grant_calls(&self, translation: &Translation, budget: u32) {
         self.execution().calls.store(self.calls().saturating_add(1 + budget), Relaxed);

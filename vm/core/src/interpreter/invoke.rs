@@ -1,5 +1,7 @@
 //! The calls that the dispatch loop does not make by itself: first ones, natives, compiled code, and those from Rust.
 
+use std::sync::atomic::Ordering::Acquire;
+
 use super::run::Next;
 use super::stack::Stack;
 use crate::native::Native;
@@ -84,6 +86,10 @@ impl Thread {
 
     /// Readies the innermost frame to run, unless its method now has compiled code.
     fn start(&mut self, method: MethodRef, slots: *mut u64) -> Result<Option<Next>> {
+        if method.linkage.budget.load(Acquire) != 0 && Stack::has_room(self.stack.top, slots, method.frame_bytes()) {
+            method.count_calls(1);
+            return Ok(Some(Next::at(method.linkage.start.load(Acquire))));
+        }
         let vm = self.vm();
         self.safepoint()?;
         if !method.class().is_linked() {

@@ -1,6 +1,6 @@
 //! Puts the classes from outside the image through the verifier (JVMS 4.8 to 4.10).
 
-use basalt_classfile::{ClassFile, FormatError, MemberKind, MemberRef, mutf8};
+use basalt_classfile::{ClassFile, FormatError, MemberRef, mutf8};
 use basalt_layout::ClassId;
 use basalt_verifier::{ClassHandle, Hierarchy, Rejection, Unloadable};
 
@@ -49,12 +49,9 @@ impl Hierarchy for View<'_> {
     }
 
     fn is_protected_in_other_package(&self, class: ClassHandle, member: &MemberRef) -> bool {
-        let (class, name, descriptor) = (class_of(class), member.name, member.descriptor);
-        let found = match member.kind {
-            MemberKind::Field => class.resolve_field(name, descriptor).map(|field| (field.access(), field.class())),
-            _ => class.resolve_method(name, descriptor).map(|method| (method.access(), method.class())),
-        };
-        found.is_ok_and(|(access, holder)| access.is_protected() && !holder.is_in_same_package(self.current))
+        class_of(class)
+            .declaration_of(member)
+            .is_some_and(|(access, holder)| access.is_protected() && !holder.is_in_same_package(self.current))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Field and method lookup and resolution (JVMS 5.4.3.2 to 5.4.3.4).
 
-use basalt_classfile::{Constant, FieldType, Instruction, MemberKind, mutf8};
+use basalt_classfile::{AccessFlags, Constant, FieldType, Instruction, MemberKind, MemberRef, mutf8};
 
 use crate::method::describe;
 use crate::{Class, ClassRef, Error, FieldRef, Method, MethodRef, Result, Thread, exception};
@@ -23,6 +23,15 @@ impl Class {
             let mut supertypes = self.interfaces().iter().copied().chain(self.parent());
             supertypes.find_map(|supertype| supertype.find_field(name, descriptor))
         })
+    }
+
+    /// The flags and the declaring class of the field or method that a reference through this class finds.
+    pub(crate) fn declaration_of(&'static self, member: &MemberRef) -> Option<(AccessFlags, ClassRef)> {
+        let (name, descriptor) = (member.name, member.descriptor);
+        match member.kind {
+            MemberKind::Field => self.resolve_field(name, descriptor).ok().map(|field| (field.access, field.class())),
+            _ => self.resolve_method(name, descriptor).ok().map(|method| (method.access(), method.class())),
+        }
     }
 
     /// Looks a method up as a `Methodref` would in a class, or an `InterfaceMethodref` in an interface. A
