@@ -55,7 +55,9 @@ def collector(runner: Runner) -> list[Figure]:
 def growth(text: str) -> Figure:
     samples = [int(kilobytes) for kilobytes in re.findall(r"VmRSS:\s*(\d+)", text)]
     half = len(samples) // 2
-    return Figure("peak memory of the second half, over that of the first", max(samples[half:]) / max(samples[:half]), 1.1)
+    return Figure(
+        "peak memory of the second half, over that of the first", max(samples[half:]) / max(samples[:half]), 1.1
+    )
 
 
 def classes(runner: Runner) -> list[Figure]:
@@ -86,7 +88,9 @@ def main() -> int:
                 holds = figure.value <= figure.limit
                 passed &= holds
                 verdict = "ok" if holds else "FAILED"
-                print(f"{verdict:6} {name}: {figure.description}: {figure.value:g} (at most {figure.limit:g})", flush=True)
+                print(
+                    f"{verdict:6} {name}: {figure.description}: {figure.value:g} (at most {figure.limit:g})", flush=True
+                )
     return 0 if passed else 1
 
 

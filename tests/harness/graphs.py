@@ -1,7 +1,7 @@
 """Checks the optimized graphs of the methods in tests/programs/graphs against the comments above them.
 
-`// graph: 0 new, 2 load Cell, some phi` counts the nodes whose text starts that way. `entry new` counts only in the entry
-block, and `virtual Cell` counts the virtual objects of that class in frame states.
+`// graph: 0 new, 2 load Cell, some phi` counts the nodes whose text starts that way. `entry new` counts only in the
+entry block, and `virtual Cell` counts the virtual objects of that class in frame states.
 """
 
 from __future__ import annotations
@@ -39,7 +39,9 @@ def check(program: Program, vm: Sequence[str], timeout: float) -> list[tuple[str
     if outcome.exit_code != 0:
         raise Failure("\n".join([f"{name} {outcome.ending()}", *outcome.stderr_excerpt()]))
     graphs = dict(GRAPH.findall(outcome.stderr.decode()))
-    methods = ((f"{name}.{method}", wanted) for wanted, method in EXPECTATION.findall(program.source.read_text("utf-8")))
+    methods = (
+        (f"{name}.{method}", wanted) for wanted, method in EXPECTATION.findall(program.source.read_text("utf-8"))
+    )
     return [
         (method, list(faults(graphs[method], wanted)) if method in graphs else ["it was not compiled"])
         for method, wanted in methods

@@ -28,7 +28,9 @@ def measure(program: Program, vm: Sequence[str], timeout: float) -> Counts:
 
 
 def row(name: str, cells: Sequence[str]) -> str:
-    return f"{name:24}" + "".join(f"{cell:>{max(len(title), 8) + 2}}" for title, cell in zip(COLUMNS, cells, strict=True))
+    return f"{name:24}" + "".join(
+        f"{cell:>{max(len(title), 8) + 2}}" for title, cell in zip(COLUMNS, cells, strict=True)
+    )
 
 
 def describe(interpreted: Counts, compiled: Counts) -> list[str]:

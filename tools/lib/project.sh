@@ -12,7 +12,7 @@ declare -A LAUNCHER=([host]=$ROOT/target/bin/basalt [hexagon]=$ROOT/target/bin/b
 PROFILE=release
 
 # Prints the calling script's opening comment.
-usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+usage() { sed -n '/^# shellcheck/q; 2,$s/^# //p' "$0"; }
 
 use_toolchain() {
   find_toolchain
@@ -31,7 +31,7 @@ build_launcher() {
   fi
   (cd "$ROOT" && cargo build --profile "$PROFILE" "${options[@]}" -p basalt --bin basalt) </dev/null 2>&1 |
     sed -u '/^ *Finished /d' >&2
-  mkdir -p "$ROOT/target/bin"
+  mkdir -p "${LAUNCHER[$1]%/*}"
   write_wrapper "${LAUNCHER[$1]}" "${command[@]}" "--java-home=$JAVA_HOME"
 }
 
@@ -53,11 +53,13 @@ build_library() {
   rm -r "$objects"
 }
 
-# Runs a module of tests/harness.
-harness() {
+# Replaces this shell with a module of tests/harness, which then receives its signals.
+exec_harness() {
   python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "Python 3.11 or later is missing"
-  PYTHONPATH=$ROOT/tests python3 -m "harness.$1" "${@:2}"
+  PYTHONPATH=$ROOT/tests exec python3 -m "harness.$1" "${@:2}"
 }
+
+harness() { (exec_harness "$@"); }
 
 # Runs a module of tests/harness on the VM that follows `--`, or else on the launcher for Hexagon
 # with the options in DEFAULT_OPTIONS. A leading `--quick` selects that profile.
@@ -67,12 +69,9 @@ harness_on_vm() {
   [[ ${1:-} != --quick ]] || { PROFILE=quick && shift; }
   use_toolchain
   for word; do
-    if [[ $word == -- || $word == --help || $word == -h ]]; then
-      harness "$module" "$@"
-      return
-    fi
+    case $word in -- | --help | -h) exec_harness "$module" "$@" ;; esac
   done
   build_launcher hexagon
-  harness "$module" "$@" -- "${LAUNCHER[hexagon]}" "${DEFAULT_OPTIONS[@]}"
+  exec_harness "$module" "$@" -- "${LAUNCHER[hexagon]}" "${DEFAULT_OPTIONS[@]}"
 }
 DEFAULT_OPTIONS=()
