@@ -31,7 +31,6 @@ const SIGNALS: [(c_int, &str); 3] = [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, 
 /// fault in `report`, which therefore may look at anything. A thread that touches one of the [`lost_pages`] goes on.
 pub fn report_with(report: fn(&Fault)) -> io::Result<()> {
     REPORT.get_or_init(|| report);
-    lost_pages::prepare()?;
     let mut action = libc::sigaction::zeroed();
     action.sa_sigaction = handle as *const () as usize;
     action.sa_flags = libc::SA_SIGINFO;

@@ -5,15 +5,9 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::io;
 use std::os::fd::RawFd;
-use std::sync::OnceLock;
 
-use super::call::check;
 use super::mapping::page_bytes;
-
-/// An empty file, in whose mapping every access faults.
-static EMPTY_FILE: OnceLock<RawFd> = OnceLock::new();
 
 /// More pages than one instruction or packet can touch.
 const MOST_COVERED: usize = 4;
@@ -22,13 +16,6 @@ thread_local! {
     /// The pages that this thread has covered, newest first, and then zeros.
     static COVERED: Cell<[usize; MOST_COVERED]> = const { Cell::new([0; MOST_COVERED]) };
     static IS_UNREPORTED: Cell<bool> = const { Cell::new(false) };
-}
-
-pub(super) fn prepare() -> io::Result<()> {
-    // SAFETY: the name is terminated.
-    let file = check(unsafe { libc::memfd_create(c"basalt-lost-page".as_ptr(), libc::MFD_CLOEXEC) })?;
-    EMPTY_FILE.get_or_init(|| file);
-    Ok(())
 }
 
 /// # Safety
@@ -53,10 +40,18 @@ pub(super) unsafe fn cover(address: usize) -> bool {
     unsafe { replace(covered[0], libc::MAP_ANONYMOUS, -1) }
 }
 
+/// Maps a file there and empties that. It has a size at first, because qemu maps zeros in place of an empty file.
 fn uncover_page(page: usize) {
-    if let Some(&file) = EMPTY_FILE.get().filter(|_| page != 0) {
-        // SAFETY: only covered pages get here, and they are still mapped. If this fails, the zeros stay.
-        unsafe { replace(page, 0, file) };
+    if page == 0 {
+        return;
+    }
+    // SAFETY: only covered pages get here, and they are still mapped. If a call fails, the zeros stay.
+    unsafe {
+        let file = libc::memfd_create(c"basalt-lost-page".as_ptr(), libc::MFD_CLOEXEC);
+        if libc::ftruncate(file, page_bytes() as libc::off_t) == 0 && replace(page, 0, file) {
+            libc::ftruncate(file, 0);
+        }
+        libc::close(file);
     }
 }
 
