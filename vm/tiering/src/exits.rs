@@ -6,7 +6,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use basalt_core::{Class, Error, Local, Method, Result, Thread, Value};
-use basalt_layout::call::{ARGUMENT_REGISTERS, ArgumentPlacer, CELL_REGISTERS, STACK_POINTER};
+use basalt_jit_interface::Symbol;
+use basalt_layout::call::{ARGUMENT_REGISTERS, ArgumentPlacer, CELL_REGISTERS, RETURN_ADDRESS, STACK_POINTER};
 use basalt_layout::foreign::{ExitCall, ImplicitException};
 use basalt_layout::site::OnException;
 use basalt_layout::thread::ExitFrame;
@@ -15,6 +16,7 @@ use basalt_runtime::HandleMark;
 use basalt_runtime::os::memory::pointer;
 use smallvec::SmallVec;
 
+use crate::Driver;
 use crate::deoptimize::{Cause, deoptimize};
 use crate::enter::word_index;
 use crate::policy::COMPILED_CALL_HEAT;
@@ -41,6 +43,11 @@ unsafe fn dispatch(thread: &mut Thread, mark: HandleMark, exit: *mut ExitFrame, 
     unsafe {
         let returned = match call {
             ExitCall::Interpret => Some(interpret(thread, exit)),
+            ExitCall::ReturnToInvalid if thread.take_unwound() => {
+                (*exit).registers[usize::from(RETURN_ADDRESS)] = (*exit).registers[0];
+                let throwable = thread.catch(Error::PENDING);
+                Some(deoptimize(thread, mark, Cause::Threw(throwable)))
+            }
             ExitCall::ReturnToInvalid => Some(deoptimize(thread, mark, Cause::Returned(result_in(exit)))),
             ExitCall::Deoptimize => Some(deoptimize(thread, mark, Cause::Trapped)),
             ExitCall::Throw => Some(throw(thread)),
@@ -54,7 +61,7 @@ unsafe fn dispatch(thread: &mut Thread, mark: HandleMark, exit: *mut ExitFrame, 
             },
         };
         if let Some(returned) = returned {
-            let result = returned.unwrap_or_else(|error| unwind(thread, mark, error));
+            let result = returned.unwrap_or_else(|error| unwind(thread, exit, error));
             ((*exit).registers[0], (*exit).registers[1]) = (result as u32, (result >> 32) as u32);
         }
     }
@@ -150,11 +157,16 @@ unsafe fn serve(thread: &mut Thread, call: ExitCall) -> Result<Value> {
 }
 
 /// Throws to the frame that the exit returns to. Gives what the exit then has to deliver in the result registers.
+///
+/// A frame that has to be deoptimized is not handled here, above the stack that the unwound frames took, since its
+/// handler may be waiting for just that stack. The exit goes on to `ReturnToInvalid` instead, with the exception
+/// pending and the frame's own return address as the result.
 #[cold]
-fn unwind(thread: &mut Thread, mark: HandleMark, error: Error) -> u64 {
-    let mut throwable = thread.catch(error);
+unsafe fn unwind(thread: &mut Thread, exit: *mut ExitFrame, error: Error) -> u64 {
+    let throwable = thread.catch(error);
     // The interpreter runs no handler in a VM that is halting, and releases the locks.
     let is_halting = thread.vm().threads.check_not_halted().is_err();
+    let mut result = 0;
     while let Some(frame) = thread.exiting_frame() {
         match frame.site().on_exception() {
             OnException::Unwind => thread.pop_frame(frame),
@@ -162,13 +174,15 @@ fn unwind(thread: &mut Thread, mark: HandleMark, error: Error) -> u64 {
                 thread.land(frame, offset);
                 return thread.get(throwable).address().into();
             }
-            OnException::Land(_) | OnException::Deoptimize => match deoptimize(thread, mark, Cause::Threw(throwable)) {
-                Ok(result) => return result,
-                Err(error) => throwable = thread.catch(error),
-            },
+            OnException::Land(_) | OnException::Deoptimize => {
+                let stub = Driver::of(thread.vm()).stubs.address(Symbol::Exit(ExitCall::ReturnToInvalid));
+                // SAFETY: the caller vouches for the frame, and nothing walks the stack until the address is put back.
+                result = unsafe { std::mem::replace(&mut (*exit).registers[usize::from(RETURN_ADDRESS)], stub) };
+                break;
+            }
         }
     }
     let _ = thread.throw(throwable);
     thread.set_unwound();
-    0
+    result.into()
 }
