@@ -100,6 +100,7 @@ impl<'a> Builder<'_, 'a> {
         self.checkpoint();
         self.frame.drop_slots(call.slots);
         self.resumable = None;
+        self.stored.retain(|_, stored| stored.is_final);
         let has_thrown =
             self.vm.has_thrown(self.here.plan.id, self.here.bci as u16) || !self.may_speculate(Reason::Exception);
         let result_type = call.result.map(FieldType::kind).into();

@@ -8,7 +8,7 @@ use basalt_layout::site::Resume;
 use smallvec::SmallVec;
 
 /// After this many instructions a new state is taken, so that the old one's values do not stay in registers.
-const STATE_LIFETIME: u32 = 48;
+const STATE_LIFETIME: u32 = 32;
 
 /// Slots as in the JVM: a `long` or `double` is followed by a dead one. A local is dead from its last read on.
 #[derive(Clone, Default)]
@@ -76,18 +76,19 @@ impl Builder<'_, '_> {
 
     /// The state before the current instruction, or an earlier one that leads to it.
     pub(crate) fn resumable_state(&mut self) -> State {
-        match self.resumable {
-            Some((state, made)) if self.bytecodes - made <= STATE_LIFETIME => state,
-            _ => self.state_before(),
-        }
+        self.resumable.map_or_else(|| self.state_before(), |(state, _)| state)
     }
 
-    /// Makes a guard for the branch that follows resume here, so that it does not need the result of this instruction.
-    pub(crate) fn refresh_state_for_branch(&mut self) {
-        if self.resumable.is_none_or(|(_, made)| self.bytecodes - made >= STATE_LIFETIME) {
+    /// Takes the state for the guards to come as early as it can be, or between statements. It then holds no
+    /// temporaries, which leaves those free to be fused, moved or dropped.
+    pub(crate) fn renew_state(&mut self) {
+        let is_stale = |(_, made)| self.bytecodes - made >= STATE_LIFETIME && self.frame.stack.is_empty();
+        if self.resumable.is_none_or(is_stale) {
             self.state_before();
         }
     }
+
+    
 
     /// Adds a node that must not run twice.
     pub(crate) fn side_effect(&mut self, node: Node) -> Value {

@@ -60,6 +60,10 @@ impl<'a> Builder<'_, 'a> {
         share > DOMINANT || is_leaf() && self.should_inline(id, call, self.frequency * share)
     }
 
+    pub(crate) fn has_room_to_inline(&self) -> bool {
+        self.ir.graph.nodes.len() < HOT_BUDGET
+    }
+
     fn should_inline(&self, id: MethodId, call: &Invocation<'a>, frequency: f32) -> bool {
         let method = self.vm.method(id);
         let Some(size) = method.code.map(|code| code.bytes.len()) else { return false };

@@ -46,7 +46,6 @@ impl Builder<'_, '_> {
             Instruction::Convert(from, to) => self.unary(Op::Convert, from, to),
             Instruction::Narrow(storage) => self.unary(Op::Narrow(storage), Kind::Int, Kind::Int),
             Instruction::Compare(kind, unordered) => {
-                self.refresh_state_for_branch();
                 let (b, a) = (self.frame.pop(kind), self.frame.pop(kind));
                 self.ir.op(Op::Order(if unordered == Unordered::Less { -1 } else { 1 }), Type::Int, &[a, b])
             }

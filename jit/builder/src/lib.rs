@@ -47,7 +47,7 @@ pub fn build(cx: &mut Context<'_>, request: Request) -> Result<(Graph, u32), Bai
         callers: Vec::new(),
         frequency: 1.0,
         resumable: None,
-        counted_test: None,
+        stored: FxHashMap::default(), counted_test: None,
         has_allocated: false,
         bytecodes: 0,
     };
@@ -70,6 +70,8 @@ struct Builder<'g, 'a> {
     /// A state from which the interpreter would get here again without repeating a side effect, and the value of
     /// `bytecodes` when it was made.
     resumable: Option<(State, u32)>,
+    /// The last reference stored in each field, by object and offset, of the objects allocated here.
+    stored: FxHashMap<(Value, u32), objects::Stored>,
     /// A test that a method handle has counted by itself, for the next branch.
     counted_test: Option<(Value, BranchProfile)>,
     has_allocated: bool,

@@ -1,11 +1,18 @@
 //! Fields, instances and type tests.
 
 use crate::{Builder, Step};
-use basalt_graph::{Access, Condition, Fact, Node, Op, Referent, Type, Value};
+use basalt_graph::{Access, Block, Condition, Fact, Node, Op, Referent, Type, Value};
 use basalt_jit_interface::{Assumption, Constant, Field, Form, Mutability};
 use basalt_layout::foreign::ImplicitException;
 use basalt_layout::site::Reason;
 use basalt_layout::{ClassId, Kind, Storage};
+
+/// What a field probably still holds.
+pub struct Stored {
+    value: Value,
+    block: Block,
+    pub is_final: bool,
+}
 
 impl<'a> Builder<'_, 'a> {
     pub(crate) fn require_initialized(&mut self, class: ClassId) -> Step {
@@ -26,6 +33,10 @@ impl<'a> Builder<'_, 'a> {
 
     pub(crate) fn get_field(&mut self) -> Step<Value> {
         let (mut field, base) = self.field_and_base(|_| 0)?;
+        if let Some(value) = self.stored_earlier(&field, base)? {
+            self.frame.drop_slots(1);
+            return Ok(value);
+        }
         self.frame.drop_slots(usize::from(!field.is_static));
         if field.name == b"target" && self.vm.class(field.holder).name == b"java/lang/invoke/CallSite" {
             if let Some(target) = self.call_site_target(&field, base) {
@@ -34,6 +45,29 @@ impl<'a> Builder<'_, 'a> {
             field.mutability = Mutability::Mutable;
         }
         Ok(self.load_field(&field, base))
+    }
+
+    /// Speculates that a field of a new object holds the object that was put there, so that calls on it can be inlined.
+    /// Escape analysis usually proves the guard afterwards.
+    fn stored_earlier(&mut self, field: &Field<'_>, base: Value) -> Step<Option<Value>> {
+        let stored = self.stored.get(&(base, field.offset)).filter(|stored| self.ir.sees(stored.block));
+        let Some(value) = stored.map(|stored| stored.value).filter(|_| self.may_speculate(Reason::Unchanged)) else { return Ok(None) };
+        let loaded = self.load_field(field, base);
+        let is_unchanged = self.ir.compare(Condition::Eq, loaded, value);
+        self.guard(is_unchanged, Reason::Unchanged)?;
+        Ok(Some(value))
+    }
+
+    fn note_store(&mut self, field: &Field<'_>, base: Value, value: Value) {
+        let is_new = |value: Value| matches!(self.ir.graph[value].op, Op::New(_));
+        if !is_new(base) {
+            // It may be any of the new objects.
+            self.stored.retain(|key, stored| key.1 != field.offset || stored.is_final);
+        } else if (is_new(value) || self.ir.as_object(value).is_some()) && !field.is_volatile {
+            self.stored.insert((base, field.offset), Stored { value, block: self.ir.block(), is_final: field.is_final });
+        } else {
+            self.stored.remove(&(base, field.offset));
+        }
     }
 
     pub(crate) fn load_field(&mut self, field: &Field<'_>, base: Value) -> Value {
@@ -68,6 +102,9 @@ impl<'a> Builder<'_, 'a> {
         self.frame.drop_slots(usize::from(!field.is_static));
         let value = if field.storage == Storage::Boolean { self.narrowed(value, field.storage) } else { value };
         self.side_effect(Node::new(Op::Store(Access::field(&field)), Type::Void, &[base, value]));
+        if field.storage == Storage::Reference {
+            self.note_store(&field, base, value);
+        }
         Ok(())
     }
 
@@ -113,7 +150,6 @@ impl<'a> Builder<'_, 'a> {
     }
 
     pub(crate) fn instance_of(&mut self, index: u16) -> Step<Value> {
-        self.refresh_state_for_branch();
         let passes = match self.tested_class(index)? {
             Some(class) => self.type_test(self.frame.peek(1), class, false)?,
             None => self.ir.graph.constant(Type::Bool, 0),

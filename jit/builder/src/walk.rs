@@ -11,7 +11,9 @@ use basalt_jit_interface::Bailout;
 use basalt_layout::site::Resume;
 use std::rc::Rc;
 
+/// How many paths, and how many bytes of bytecode, may be parsed separately instead of joined.
 const MAX_COPIES: usize = 12;
+const MAX_COPIED_BYTES: Bci = 40;
 
 /// Bounds the time and memory of every later pass.
 const MAX_NODES: usize = 60_000;
@@ -108,6 +110,9 @@ impl Builder<'_, '_> {
             self.here.bci = step.bci;
             self.here.next_bci = steps.get(index + 1).map_or(end, |next| next.bci);
             self.bytecodes += 1;
+            if !matches!(step.instruction, Instruction::Return(_) | Instruction::Goto(_) | Instruction::Stack(_) | Instruction::Store(..)) {
+                self.renew_state();
+            }
             self.parse_instruction(step)?;
         }
         self.go_to(end)
@@ -116,11 +121,12 @@ impl Builder<'_, '_> {
     /// Joins paths at `bci` in the current block. If that is about to test or return a value in which they differ, a path
     /// that brings a constant or a new object gets its own copy of the test, which then folds.
     pub(crate) fn continue_at(&mut self, mut paths: Vec<Path>, bci: Bci) -> Step {
-        if (2..=MAX_COPIES).contains(&paths.len()) && self.here.plan.is_short_test(self.here.block(), bci) {
+        let is_worth_copying = || self.here.plan.is_short_test(self.here.block(), bci) || self.mixes_new_and_constant(&paths, bci);
+        if (2..=MAX_COPIES).contains(&paths.len()) && is_worth_copying() {
             let mut steps = self.here.plan.decode(self.here.block())?;
             steps.retain(|step| step.bci >= bci);
             let tested = |frame: &Frame| match steps[0].instruction {
-                Instruction::Load(_, slot) => Some(frame.locals[usize::from(slot)]),
+                Instruction::Load(_, slot) if frame.stack.is_empty() => Some(frame.locals[usize::from(slot)]),
                 _ => frame.stack.last().copied(),
             };
             let differs = paths.iter().any(|path| tested(&path.frame) != tested(&paths[0].frame));
@@ -140,7 +146,17 @@ impl Builder<'_, '_> {
         self.join(paths, bci, Resume::At)
     }
 
+    /// Whether joining would force out an object that only a few more instructions use, as with an `Optional`.
+    fn mixes_new_and_constant(&self, paths: &[Path], bci: Bci) -> bool {
+        let top = |path: &Path| path.frame.stack.last().and_then(|&top| self.ir.graph.nodes.get(top)).map(|node| node.op);
+        let count = |wanted: fn(Op) -> bool| paths.iter().filter(|path| top(path).is_some_and(wanted)).count();
+        let (new, constant) = (count(|op| matches!(op, Op::New(_))), count(|op| matches!(op, Op::Object(..) | Op::Const(_))));
+        let remaining = self.here.plan.blocks.range(self.here.block()).end - bci;
+        new == 1 && constant == paths.len() - 1 && (1..=MAX_COPIED_BYTES).contains(&remaining) && self.has_room_to_inline()
+    }
+
     fn open_loop(&mut self) {
+        self.stored.retain(|_, stored| stored.is_final);
         self.checkpoint();
         let header = self.ir.graph.new_block();
         self.ir.graph.jump(self.ir.block(), header);

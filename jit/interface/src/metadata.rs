@@ -70,6 +70,8 @@ pub struct Field<'vm> {
     pub is_static: bool,
     /// Also set for `Reference.referent`, which the collector changes.
     pub is_volatile: bool,
+    /// Declared `final`, which reflection can get round unless `mutability` says so too.
+    pub is_final: bool,
     pub mutability: Mutability,
 }
 

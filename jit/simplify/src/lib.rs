@@ -56,6 +56,11 @@ impl<'g, 'a> Simplifier<'g, 'a> {
         self.scope.current()
     }
 
+    /// Whether a block that was entered dominates the current one.
+    pub fn sees(&self, block: Block) -> bool {
+        self.scope.sees(block)
+    }
+
     pub fn has_entered(&self, block: Block) -> bool {
         self.scope.has_entered(block)
     }
@@ -132,6 +137,9 @@ impl<'g, 'a> Simplifier<'g, 'a> {
 
     /// A simpler or earlier value for a computation. Puts the arguments in canonical order.
     fn find(&mut self, op: Op, ty: Type, args: &mut [Value]) -> Option<Value> {
+        if matches!(op, Op::Shl | Op::Shr | Op::Ushr | Op::Mul | Op::Div | Op::Rem) {
+            args[1] = self.pinned_down(args[1]);
+        }
         if op.is_commutative() && self.graph[args[0]].ty == self.graph[args[1]].ty {
             let rank = |value| (self.graph.as_constant(value).is_some(), value);
             if rank(args[0]) > rank(args[1]) {
@@ -142,6 +150,16 @@ impl<'g, 'a> Simplifier<'g, 'a> {
             let &(value, block) = is_numbered(op, ty).then(|| self.numbers.get(&Key::new(op, ty, args)))??;
             self.scope.sees(block).then_some(value)
         })
+    }
+
+    /// The constant that an integer is known to equal here, or the value itself.
+    fn pinned_down(&mut self, value: Value) -> Value {
+        match (self.graph[value].ty, self.fact(value)) {
+            (ty @ (Type::Int | Type::Long), Fact::Range(range)) if range.min == range.max && !self.graph.floats(value) => {
+                self.graph.constant(ty, range.min)
+            }
+            _ => value,
+        }
     }
 
     fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {

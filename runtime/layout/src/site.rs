@@ -152,6 +152,8 @@ reasons! {
     NegativeSize "negative_size",
     /// An object's class was not one that the profile had seen.
     Receiver "receiver",
+    /// A field no longer held what had been stored in it.
+    Unchanged "unchanged",
     /// A branch or switch went where it never had.
     Unreached "unreached",
     /// A class, member or call site was not yet linked or initialized.

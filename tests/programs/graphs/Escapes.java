@@ -1,5 +1,7 @@
 // One method for each capability of escape analysis. `probe` is a guard that no analysis can remove.
-import java.util.function.IntUnaryOperator;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.Comparator;
 
 public class Escapes {
     static final class Cell {
@@ -51,7 +53,7 @@ public class Escapes {
         return cell.x;
     }
 
-    // graph: 0 new, 1 phi
+    // graph: 0 new, some phi
     static int fieldPhi(int n) {
         Cell cell = new Cell(n);
         if (n % 3 == 0) cell.x = probe(n);
@@ -59,7 +61,7 @@ public class Escapes {
         return probe(n + 2) + cell.x;
     }
 
-    // graph: 0 new, 1 phi
+    // graph: 0 new, some phi
     static int phiOfVirtualObjects(int n) {
         Cell cell;
         if (n % 3 == 0) cell = new Cell(probe(n));
@@ -67,7 +69,7 @@ public class Escapes {
         return probe(n + 2) + cell.x;
     }
 
-    // graph: 2 new
+    // graph: some new
     static int phiThatSharesAnIdentity(int n) {
         Cell first = new Cell(n);
         Cell either = first;
@@ -97,7 +99,7 @@ public class Escapes {
         return a.x - b.x;
     }
 
-    // graph: 2 new
+    // graph: some new
     static int growsInALoop(int n) {
         Cell list = new Cell(n);
         for (int i = 0; i < (n & 3); i++) {
@@ -182,19 +184,16 @@ public class Escapes {
         return probe(x);
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws ReflectiveOperationException {
         for (int n = 0; n < 200; n++) escaped = above(new Cell(n), 100);
-        IntUnaryOperator[] shapes = {
-            Escapes::staysVirtual, Escapes::constantLengthArray, Escapes::escapesOnOnePath, Escapes::fieldPhi,
-            Escapes::phiOfVirtualObjects, Escapes::phiThatSharesAnIdentity, Escapes::replacedInNestedLoops,
-            Escapes::swappedInALoop, Escapes::growsInALoop, Escapes::constantConditionKillsItsBranch,
-            Escapes::identityAndTypeTestsFold, Escapes::locksVanish, Escapes::escapesWhileLocked, Escapes::boxesVanish,
-            Escapes::variableIndexMaterializes, Escapes::nestedCyclicAndSharedInStates, Escapes::deadLocalsAreInNoState,
-        };
-        int[] hashes = new int[shapes.length];
-        for (int n = 0; n < 6_000; n++) {
-            for (int i = 0; i < shapes.length; i++) hashes[i] = hashes[i] * 31 + shapes[i].applyAsInt(n);
+        // Through reflection, so that each method is compiled by itself and not only inlined here.
+        Method[] shapes = Escapes.class.getDeclaredMethods();
+        Arrays.sort(shapes, Comparator.comparing(Method::getName));
+        for (Method shape : shapes) {
+            if (!shape.toString().matches("static int .*\\(int\\)")) continue;
+            int hash = 0;
+            for (int n = 0; n < 4_000; n++) hash = hash * 31 + (int) shape.invoke(null, n);
+            System.out.println(shape.getName() + " " + hash);
         }
-        System.out.println(java.util.Arrays.toString(hashes));
     }
 }

@@ -3,12 +3,14 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.IntUnaryOperator;
 
 public class Idioms {
     sealed interface Shape {}
@@ -74,7 +76,7 @@ public class Idioms {
         return sum;
     }
 
-    // graph: 1 new Idioms$Point, 0 entry new
+    // graph: some new Idioms$Point, 0 entry new
     static int keyEscapesOnlyOnAMiss(int n) {
         Point key = new Point(n >> 5, 1);
         Circle found = cache.get(key);
@@ -105,15 +107,15 @@ public class Idioms {
         }
     }
 
-    public static void main(String[] args) {
-        IntUnaryOperator[] shapes = {
-            Idioms::immutableTemporaries, Idioms::forEachOverAList, Idioms::capturingLambda, Idioms::optionalChain,
-            Idioms::varargs, Idioms::keyEscapesOnlyOnAMiss, Idioms::recordMethods, Idioms::patternSwitch, Idioms::handles,
-        };
-        int[] hashes = new int[shapes.length];
-        for (int n = 0; n < 6_000; n++) {
-            for (int i = 0; i < shapes.length; i++) hashes[i] = hashes[i] * 31 + shapes[i].applyAsInt(n);
+    public static void main(String[] args) throws ReflectiveOperationException {
+        // Through reflection, so that each method is compiled by itself and not only inlined here.
+        Method[] shapes = Idioms.class.getDeclaredMethods();
+        Arrays.sort(shapes, Comparator.comparing(Method::getName));
+        for (Method shape : shapes) {
+            if (!shape.toString().matches("static int .*\\(int\\)")) continue;
+            int hash = 0;
+            for (int n = 0; n < 4_000; n++) hash = hash * 31 + (int) shape.invoke(null, n);
+            System.out.println(shape.getName() + " " + hash);
         }
-        System.out.println(java.util.Arrays.toString(hashes));
     }
 }

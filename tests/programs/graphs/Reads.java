@@ -1,5 +1,7 @@
 // One method for each capability of read elimination, and for the cases in which a read has to stay.
-import java.util.function.IntUnaryOperator;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.Comparator;
 
 public class Reads {
     static final class Pair {
@@ -81,15 +83,15 @@ public class Reads {
         return pair.left + pair.flag + probe(n) + pair.left;
     }
 
-    public static void main(String[] args) {
-        IntUnaryOperator[] shapes = {
-            Reads::field, Reads::narrowStoreIsForwarded, Reads::array, Reads::staticField, Reads::throughAMerge,
-            Reads::acrossALoop, Reads::aStoreThatMayAliasKeepsTheRead, Reads::aVolatileReadKeepsTheRead,
-        };
-        int[] hashes = new int[shapes.length];
-        for (int n = 0; n < 6_000; n++) {
-            for (int i = 0; i < shapes.length; i++) hashes[i] = hashes[i] * 31 + shapes[i].applyAsInt(n);
+    public static void main(String[] args) throws ReflectiveOperationException {
+        // Through reflection, so that each method is compiled by itself and not only inlined here.
+        Method[] shapes = Reads.class.getDeclaredMethods();
+        Arrays.sort(shapes, Comparator.comparing(Method::getName));
+        for (Method shape : shapes) {
+            if (!shape.toString().matches("static int .*\\(int\\)")) continue;
+            int hash = 0;
+            for (int n = 0; n < 4_000; n++) hash = hash * 31 + (int) shape.invoke(null, n);
+            System.out.println(shape.getName() + " " + hash);
         }
-        System.out.println(java.util.Arrays.toString(hashes));
     }
 }

@@ -139,7 +139,7 @@ impl<'c> Queries<'c> {
             class: class.flatten().map(Class::id),
             is_static: field.access().is_static(),
             is_volatile: field.access().is_volatile() || is_referent,
-            mutability: mutability(field),
+            is_final: field.access().is_final(), mutability: mutability(field),
         }
     }
 }
