@@ -24,7 +24,8 @@ macro_rules! integer {
                 Op::Shl => a.wrapping_shl(b as u32),
                 Op::Shr => a.wrapping_shr(b as u32),
                 Op::Ushr => (a as $unsigned).wrapping_shr(b as u32) as $signed,
-                Op::RotateLeft => a.rotate_left(b as u32),
+                // LLVM 22 drops the mask of a 32-bit rotation's count on Hexagon, unless it is hidden.
+                Op::RotateLeft => a.rotate_left(std::hint::black_box(b as u32 % <$signed>::BITS)),
                 Op::LeadingZeros => a.leading_zeros() as $signed,
                 Op::TrailingZeros => a.trailing_zeros() as $signed,
                 Op::BitCount => a.count_ones() as $signed,

@@ -479,8 +479,9 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) 
                     _ => defer!(),
                 },
                 Op::DoubleSqrt => set!(get!(f64, a).sqrt()),
-                Op::IntRotateLeft => set!(get!(u32, a).rotate_left(get!(u32, b))),
-                Op::IntRotateRight => set!(get!(u32, a).rotate_right(get!(u32, b))),
+                // LLVM 22 drops the mask of a 32-bit rotation's count on Hexagon, unless it is hidden.
+                Op::IntRotateLeft => set!(get!(u32, a).rotate_left(std::hint::black_box(get!(u32, b) % 32))),
+                Op::IntRotateRight => set!(get!(u32, a).rotate_right(std::hint::black_box(get!(u32, b) % 32))),
                 Op::LongRotateLeft => set!(get!(u64, a).rotate_left(get!(u32, b))),
                 Op::LongRotateRight => set!(get!(u64, a).rotate_right(get!(u32, b))),
                 Op::GetClass => set!((*pointer::<ClassHeader>(class_of!(object!(a)).0)).mirror.as_ptr().read()),
