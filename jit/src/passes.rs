@@ -21,6 +21,10 @@ impl Pass {
         Pass { applies: |graph| graph.has_loops, ..Pass::optional(name, run) }
     }
 
+    const fn on_counted_loops(name: &'static str, run: fn(&mut Graph, &mut Context<'_>)) -> Pass {
+        Pass { applies: loops::has_counted_loops, ..Pass::optional(name, run) }
+    }
+
     const fn required(name: &'static str, run: fn(&mut Graph, &mut Context<'_>)) -> Pass {
         Pass { is_required: true, ..Pass::optional(name, run) }
     }
@@ -39,12 +43,14 @@ pub const PASSES: &[Pass] = &[
     Pass::on_loops("hoist", loops::hoist), // Hoisted values have been numbered, and outer loops may now be innermost.
     Pass::on_loops("vectorize", loops::vectorize),
     Pass::on_loops("polls", loops::remove_polls),
-    Pass::on_loops("promote", loops::promote_stores),
-    Pass::on_loops("reuse", loops::reuse_elements),
-    Pass::on_loops("unroll", loops::unroll),
+    Pass::on_counted_loops("promote", loops::promote_stores),
+    Pass::on_counted_loops("reuse", loops::reuse_elements),
+    Pass::on_counted_loops("unroll", loops::unroll),
     Pass::on_loops("pointers", loops::reduce_strength),
     Pass::optional("merge-checks", checks::run), // After the passes that recognize range checks.
+    Pass::on_loops("reassociate", loops::reassociate),
     Pass::on_loops("hoist", loops::hoist), // Takes what the passes above put ahead of inner loops out of outer ones.
+    Pass::on_counted_loops("outer-polls", loops::remove_outer_polls),
     Pass::optional("canonicalize", canonicalize::run),
     Pass::required("stress", stress::run),
     Pass::required("lower", lower::run), // After escape: removed stores need no barrier.

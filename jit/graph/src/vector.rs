@@ -33,7 +33,7 @@ impl Lane {
 pub struct VectorAccess {
     pub place: Place,
     pub offset: i32,
-    /// Whether the address is a multiple of [`VECTOR_BYTES`].
+    /// Whether the address is rounded down to a multiple of [`VECTOR_BYTES`].
     pub aligned: bool,
 }
 
@@ -59,7 +59,9 @@ pub enum VectorOp {
     /// Not for signed bytes.
     AbsDifference,
     /// Half the exact sum, rounded down, or else up.
-    Average { up: bool },
+    Average {
+        up: bool,
+    },
     /// These four also apply to masks.
     And,
     Or,
@@ -74,26 +76,38 @@ pub enum VectorOp {
     /// Takes a mask, the lanes where it holds, and the lanes elsewhere.
     Select,
     /// A mask of the first bytes: from 0 up to all but one, or else from 1 up to all.
-    Prefix { may_be_empty: bool },
+    Prefix {
+        may_be_empty: bool,
+    },
     Widen,
     /// Wide, and accumulates. Not for signed bytes.
     AddWide,
     /// Wide, and accumulates. If `mixed`, the second argument's lanes are signed and the first's are not.
-    MulWide { mixed: bool },
+    MulWide {
+        mixed: bool,
+    },
     /// Adds each four neighbouring products of bytes into a word, and accumulates.
-    Dot { mixed: bool },
-    /// The two vectors of a pair.
+    Dot {
+        mixed: bool,
+    },
+    /// The two vectors of a pair, and the pair of two vectors.
     Even,
     Odd,
+    Join,
     /// Undoes `Widen`, given its two vectors. For lanes of 4 bytes, a third argument may first shift them right.
     Pack,
     /// Like `Pack` with a shift of less than half the lane's width, but saturating. See [`VectorOp::can_pack`].
-    PackSaturated { signed: bool, rounds: bool },
+    PackSaturated {
+        signed: bool,
+        rounds: bool,
+    },
     /// Interleaves the lanes of the two halves of a vector, and `Deal` undoes that. For lanes of at most 2 bytes.
     Shuffle,
     Deal,
     /// The even, or else the odd, lanes of two vectors in a row.
-    Gather { odd: bool },
+    Gather {
+        odd: bool,
+    },
     /// A pair that holds the lanes of two vectors in turn, in order.
     Interleave,
     /// Takes bytes and controls. For each bit from the lowest, every byte whose control has it is replaced with the
@@ -101,8 +115,8 @@ pub enum VectorOp {
     Permute,
     /// Moves the bytes down by an `Int`, and around.
     Rotate,
-    /// The bytes of two vectors in a row, from the one that the low bits of an `Int` or `Address` give.
-    Align,
+    /// Of two vectors in a row, the bytes that start before the second by the low bits of an `Int`.
+    AlignBack,
 }
 
 impl VectorOp {

@@ -7,6 +7,9 @@ use crate::nest::{BACK, ENTRY, Nest, Shape, repeat_probability};
 use basalt_graph::{Block, Condition, Graph, Op, Type, Value};
 use basalt_layout::site::{Reason, Trap};
 
+/// A step that is not constant costs a division on entry, which takes this many iterations to repay.
+const MIN_TRIPS_TO_DIVIDE: f32 = 16.0;
+
 /// How often a loop's header runs unless a side exit is taken: unsigned, and never zero.
 #[derive(Clone)]
 pub struct TripCount {
@@ -38,7 +41,7 @@ impl Test {
         }
     }
 
-    /// The test under which the latch repeats the loop, if it has a constant step towards its limit.
+    /// The test under which the latch repeats the loop, if it steps towards its limit.
     pub fn of_latch(nest: &Nest<'_>, shape: &Shape, induction: &Induction) -> Option<Test> {
         let latch = &nest.graph[shape.latch];
         if nest.graph[latch.exit].op != Op::Branch || shape.latch_exit().is_none() {
@@ -46,7 +49,9 @@ impl Test {
         }
         let repeats_if = latch.successors[0].to == shape.header;
         let test = Test::of(nest, shape, induction, nest.graph[latch.exit].args[0], repeats_if)?;
-        let step = test.varying.step.as_constant()?;
+        let Some(step) = test.varying.step.as_constant() else {
+            return (test.condition == Condition::Lt && shape.trips >= MIN_TRIPS_TO_DIVIDE).then_some(test);
+        };
         let approaches = match test.condition {
             Condition::Lt | Condition::Le => step > 0,
             Condition::Gt | Condition::Ge => step < 0 && step != i32::MIN,
@@ -66,7 +71,9 @@ impl TripCount {
             return Some(TripCount { count, most });
         }
         let Test { varying, condition, limit } = Test::of_latch(nest, shape, induction)?;
-        let step = varying.step.constant;
+        let Some(step) = varying.step.as_constant() else {
+            return TripCount::by_division(nest, entry, &varying, &limit);
+        };
         let (stride, inclusive) = (step.abs(), i32::from(matches!(condition, Condition::Le | Condition::Ge)));
         let start = varying.first.offset(-step);
         let trap = entry.trap(Reason::LoopLimit);
@@ -105,6 +112,18 @@ impl TripCount {
         Some(TripCount { count, most })
     }
 
+    fn by_division(nest: &mut Nest<'_>, entry: &mut Entry, varying: &Recurrence, limit: &Linear) -> Option<TripCount> {
+        let (trap, zero) = (entry.trap(Reason::LoopLimit), Linear::default());
+        let start = varying.first.minus(&varying.step);
+        let distance = limit.minus(&start);
+        entry.require(nest, (&start, Condition::Lt, limit), trap)?;
+        entry.require(nest, (&distance, Condition::Gt, &zero), trap)?;
+        entry.require(nest, (&varying.step, Condition::Gt, &zero), trap)?;
+        entry.require(nest, (limit, Condition::Le, &Linear::from(i32::MAX).minus(&varying.step)), trap)?;
+        let count = nest.combine(entry.block, Op::Div, &distance.offset(-1), &varying.step).offset(1);
+        Some(TripCount { count, most: i32::MAX as u32 })
+    }
+
     /// Makes sure that it is at most `most`. Fails if that needs a guard and there is no trap.
     pub fn limit(&mut self, nest: &mut Nest<'_>, entry: &mut Entry, most: i32, trap: Option<Trap>) -> Option<()> {
         if self.most > most as u32 {
@@ -113,6 +132,11 @@ impl TripCount {
         }
         Some(())
     }
+}
+
+/// Whether any loop may count down. The passes that start from such loops need not run otherwise.
+pub fn has_counted_loops(graph: &Graph) -> bool {
+    graph.has_loops && graph.nodes.values().any(|node| node.op == Op::CountDown)
 }
 
 impl Nest<'_> {

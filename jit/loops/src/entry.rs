@@ -118,7 +118,7 @@ impl Entry {
             matches!(known.condition, Condition::Below | Condition::BelowEq)
                 && graph.as_constant(known.right).is_some()
                 && known.guard.is_some_and(|(guard, _)| is_loop_guard(graph[guard].op))
-                && Linear::of(graph, known.left) == *value
+                && [Linear::of(graph, known.left)].iter().any(|sum| sum == value || sum.expanded(graph) == *value)
         });
         let Some(known @ &mut Relation { guard: Some((guard, block)), .. }) = looser else {
             return self.require(nest, (value, Condition::BelowEq, &most.into()), trap);

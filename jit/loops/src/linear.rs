@@ -30,6 +30,18 @@ impl Linear {
         }
     }
 
+    /// Also looks through one more addition or subtraction in each term, to recognize a sum that was emitted.
+    pub fn expanded(&self, graph: &Graph) -> Linear {
+        self.terms.iter().fold(self.constant.into(), |sum: Linear, &(value, factor)| {
+            let term = match (graph[value].op, &graph[value].args[..]) {
+                (Op::Add, &[a, b]) => Linear::of(graph, a).plus(&Linear::of(graph, b)),
+                (Op::Sub, &[a, b]) => Linear::of(graph, a).minus(&Linear::of(graph, b)),
+                _ => Linear::term(value),
+            };
+            sum.plus_times(&term, factor)
+        })
+    }
+
     pub fn term(value: Value) -> Linear {
         Linear { terms: smallvec![(value, 1)], constant: 0 }
     }

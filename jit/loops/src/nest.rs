@@ -39,7 +39,7 @@ pub fn with_loops(graph: &mut Graph, pass: impl FnOnce(&mut Nest<'_>, Vec<Shape>
     if cfg.loops.is_empty() {
         return;
     }
-    let blocks = graph.blocks.len();
+    let (blocks, nodes) = (graph.blocks.len(), graph.nodes.len());
     cfg.loops.values().for_each(|found| normalize(graph, &cfg, found.header));
     if graph.blocks.len() != blocks {
         cfg = Cfg::new(graph);
@@ -47,7 +47,10 @@ pub fn with_loops(graph: &mut Graph, pass: impl FnOnce(&mut Nest<'_>, Vec<Shape>
     let mut nest = Nest { frequencies: cfg.frequencies(graph), homes: cfg.homes(graph), cfg, graph };
     let shapes = nest.shapes();
     pass(&mut nest, shapes);
-    graph.tidy();
+    // Every change that leaves something to clear up also makes a node.
+    if graph.nodes.len() != nodes {
+        graph.tidy();
+    }
 }
 
 fn normalize(graph: &mut Graph, cfg: &Cfg, header: Block) {

@@ -7,6 +7,7 @@ use crate::copy::Renaming;
 use crate::count::{Test, TripCount};
 use crate::entry::Entry;
 use crate::induction::Induction;
+use crate::linear::Linear;
 use crate::nest::{BACK, ENTRY, Nest, Shape, with_loops};
 use crate::streams::separate_streams;
 use crate::vector::VECTOR_SCOPE;
@@ -21,6 +22,9 @@ const MAX_SHARES: usize = 8;
 
 /// Profiles are samples, so a bound is speculated only this far above the expected number of iterations.
 const MARGIN: f32 = 8.0;
+
+/// The same for each level of a nest, where a failure costs less.
+const MIN_NEST_MARGIN: f32 = 3.0;
 
 pub fn remove_polls(graph: &mut Graph, context: &mut Context<'_>) {
     with_loops(graph, |nest, mut shapes| {
@@ -41,6 +45,54 @@ pub fn remove_polls(graph: &mut Graph, context: &mut Context<'_>) {
             nest.run_without_poll(&mut shape.clone(), &mut entry, trips, most);
         }
     });
+}
+
+/// Does the same for a counted loop around innermost loops that have lost their polls, if the whole nest is short.
+pub fn remove_outer_polls(graph: &mut Graph, context: &mut Context<'_>) {
+    with_loops(graph, |nest, shapes| {
+        for shape in shapes.iter().filter(|shape| shape.height == 1 && nest.is_hot(shape)).collect::<Vec<_>>() {
+            let stops = nest.body(shape).filter(|&value| nest.graph[value].op.can_collect());
+            if nest.poll(shape).is_some_and(|poll| stops.eq([poll])) {
+                let inner = shapes.iter().filter(|inner| nest.cfg.loops[inner.id].parent == Some(shape.id));
+                bound_nest(nest, shape, &inner.collect::<Vec<_>>(), context);
+            }
+        }
+    });
+}
+
+/// Shares the room between the expected length of the nest and the budget equally between its two levels.
+fn bound_nest(nest: &mut Nest<'_>, shape: &Shape, inner: &[&Shape], context: &Context<'_>) -> Option<()> {
+    let induction = Induction::new(nest, shape);
+    let test = Test::of_latch(nest, shape, &induction)?;
+    let distance = test.limit.minus(&test.varying.first).as_constant();
+    let outer_trips = distance.map_or(shape.trips, |distance| shape.trips.min(distance.unsigned_abs() as f32 + 2.0));
+    let (mut fixed, mut open) = (estimate_packets(nest, shape) as f32, Vec::new());
+    for &inner in inner {
+        let (count, packets) = (nest.graph[nest.counter(inner)?].args[ENTRY], estimate_packets(nest, inner) as f32);
+        match nest.graph.fact(count).range(Type::Int).max as f32 {
+            most if most <= MARGIN * MARGIN * inner.trips => fixed += most.max(0.0) * packets,
+            _ if nest.is_invariant(shape, count) => open.push((Linear::of(nest.graph, count), inner.trips, packets)),
+            _ => return None,
+        }
+    }
+    let budget = nest.most_trips(shape, 1) as f32;
+    let expected: f32 = open.iter().map(|(_, trips, packets)| trips * packets).sum();
+    let margin = (budget / outer_trips / (fixed + expected)).sqrt();
+    let most = budget / (fixed + margin * expected);
+    if margin < MIN_NEST_MARGIN {
+        return None;
+    }
+    let mut entry = Entry::new(nest, shape, context);
+    let trap = Some(entry.trap(Reason::LongLoop)?);
+    let mut trips = TripCount::new(nest, shape, &induction, &mut entry)?;
+    trips.limit(nest, &mut entry, most as i32, trap)?;
+    for (count, trips, _) in open {
+        // Signed, since a count is anything where its loop is skipped. Where it is not, it is known to be small.
+        entry.require(nest, (&count, Condition::Le, &((trips * margin) as i32).into()), trap)?;
+    }
+    nest.count_down(shape, &trips.count);
+    nest.graph[shape.header].nodes.remove(0);
+    Some(())
 }
 
 /// Generous, for a machine that runs up to four nodes in a packet.
@@ -74,13 +126,12 @@ fn bound_by_range_check(
 }
 
 impl Nest<'_> {
-    /// How many iterations of this many packets an innermost loop may run without a poll.
+    /// How many iterations of this many packets a loop may run without a poll.
     pub fn most_trips(&self, shape: &Shape, packets: usize) -> i32 {
         let (parent, frequency) = (self.cfg.loops[shape.id].parent, self.frequencies[shape.preheader]);
         // Cold siblings are mostly other versions of the same loop.
-        let is_sibling = |other: &&basalt_graph::Loop| {
-            other.parent == parent && other.is_innermost && self.frequencies[other.header] * 2.0 >= frequency
-        };
+        let is_sibling =
+            |other: &&basalt_graph::Loop| other.parent == parent && self.frequencies[other.header] * 2.0 >= frequency;
         let shares = self.cfg.loops.values().filter(is_sibling).take(MAX_SHARES).count().max(1);
         (PACKET_BUDGET / shares / packets).max(1) as i32
     }

@@ -56,7 +56,7 @@ pub fn unroll_fully(graph: &mut Graph, context: &mut Context<'_>) {
 fn constant_count(nest: &mut Nest<'_>, shape: &Shape, context: &Context<'_>) -> Option<usize> {
     let induction = Induction::new(nest, shape);
     let test = Test::of_latch(nest, shape, &induction)?;
-    test.limit.minus(&test.varying.first).as_constant()?;
+    test.limit.minus(&test.varying.first).as_constant().and(test.varying.step.as_constant())?;
     let mut entry = Entry::new(nest, shape, context);
     let count = TripCount::new(nest, shape, &induction, &mut entry)?.count.as_constant()?;
     usize::try_from(count).ok().filter(|&count| count > 0)

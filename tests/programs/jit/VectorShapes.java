@@ -57,6 +57,14 @@ public class VectorShapes {
             for (int i = 0; i < n; i++) b[t + i] = (byte) clamp(5 * (b2[u + i + 1] & 0xFF) - (b2[u + i] & 0xFF) - 3 * b2[u + i + 2], 0, 255);
             return 0;
         });
+        check("fade", (t, u, n) -> { for (int i = 0; i < n; i++) s[t + i] = (short) (s2[u + i] * (3 * i + u) >> 9); return 0; });
+        check("ramps", (t, u, n) -> {
+            for (int i = 0; i < n; i++) {
+                b[t + i] = (byte) (u - i);
+                w[u + i] = t > u ? i : w2[t + i];
+            }
+            return 0;
+        });
         check("taps", (t, u, n) -> {
             for (int i = 0; i < n; i++) {
                 int sum = 0;

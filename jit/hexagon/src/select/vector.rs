@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::memory::Address;
-use crate::operation::Input;
+use crate::operation::{Input, Instruction};
 use basalt_graph::{Lane, Node, Op, Type, VECTOR_BYTES, Value, VectorAccess, VectorOp};
 use basalt_isa::Opcode::{self, *};
 use basalt_lir::{self as lir, Operand};
@@ -28,16 +28,12 @@ fn plain_opcode(op: VectorOp, lane: Lane, on_masks: bool) -> Opcode {
         VectorOp::Splat => by_width(lane, &[VSplatByte, VSplatHalf, VSplatWord]),
         VectorOp::Add => by_width(lane, &[VAddByte, VAddHalf, VAddWord]),
         VectorOp::Sub => by_width(lane, &[VSubByte, VSubHalf, VSubWord]),
-        VectorOp::AddSaturated => by_lane(
-            lane,
-            &[VAddSaturateByte, VAddSaturateHalf],
-            &[VAddSaturateUnsignedByte, VAddSaturateUnsignedHalf],
-        ),
-        VectorOp::SubSaturated => by_lane(
-            lane,
-            &[VSubSaturateByte, VSubSaturateHalf],
-            &[VSubSaturateUnsignedByte, VSubSaturateUnsignedHalf],
-        ),
+        VectorOp::AddSaturated => {
+            by_lane(lane, &[VAddSaturateByte, VAddSaturateHalf], &[VAddSaturateUnsignedByte, VAddSaturateUnsignedHalf])
+        }
+        VectorOp::SubSaturated => {
+            by_lane(lane, &[VSubSaturateByte, VSubSaturateHalf], &[VSubSaturateUnsignedByte, VSubSaturateUnsignedHalf])
+        }
         VectorOp::Mul => VMulHalf,
         VectorOp::Min => by_lane(lane, &[VMinByte, VMinHalf, VMinWord], &[VMinUnsignedByte, VMinUnsignedHalf]),
         VectorOp::Max => by_lane(lane, &[VMaxByte, VMaxHalf, VMaxWord], &[VMaxUnsignedByte, VMaxUnsignedHalf]),
@@ -130,6 +126,11 @@ impl Selector<'_> {
         match (op, &args[..]) {
             (VectorOp::Even, [pair]) => pair.low(),
             (VectorOp::Odd, [pair]) => pair.high(),
+            (VectorOp::Join, halves) => {
+                let pair = self.new_variable(Type::VectorPair).into();
+                self.push(Instruction::new(lir::Op::Join, &[pair], halves));
+                pair
+            }
             (VectorOp::FirstWord, &[vector]) => emit!(self, VExtractWord, vector, self.word(0)),
             (VectorOp::Mul, &[left, right]) if lane.bytes == 4 => {
                 emit!(self, VMulWordByEvenHalfAccumulate, emit!(self, VMulWordEvenOdd, left, right), left, right)
@@ -158,9 +159,9 @@ impl Selector<'_> {
                 emit!(self, by_width(lane, &opcodes), high, low)
             }
             (VectorOp::Interleave, &[even, odd]) => emit!(self, VShuffle, odd, even, self.word(-i32::from(lane.bytes))),
-            (VectorOp::Align, &[low, high, start]) => match count {
-                Some(start @ 0..8) => emit!(self, VAlignImm, high, low, start),
-                _ => emit!(self, VAlign, high, low, start),
+            (VectorOp::AlignBack, &[low, high, back]) => match count {
+                Some(back @ 0..8) => emit!(self, VAlignLeftImm, high, low, back),
+                _ => emit!(self, VAlignLeft, high, low, back),
             },
             _ => {
                 let inputs: SmallVec<[Input; 3]> = args.into_iter().map(Input::from).collect();
@@ -179,7 +180,8 @@ impl Selector<'_> {
             return None;
         }
         [(node.args[0], node.args[1]), (node.args[1], node.args[0])].into_iter().find_map(|(total, term)| {
-            let shift = self.foldable(term).filter(|it| it.args.len() == 2 && self.graph[it.args[1]].ty == Type::Int)?;
+            let shift =
+                self.foldable(term).filter(|it| it.args.len() == 2 && self.graph[it.args[1]].ty == Type::Int)?;
             let opcode = match shift.op {
                 Op::Vector(VectorOp::Shl, it) if it.bytes == lane.bytes && lane.bytes == 2 => VAddWithAslHalf,
                 Op::Vector(VectorOp::Shl, it) if it.bytes == lane.bytes => VAddWithAslWord,
@@ -220,7 +222,11 @@ impl Selector<'_> {
         let rotated = emit!(self, VAlignLeft, value, value, pointer);
         for (index, (high, low)) in (0..).zip([(chosen, none), (none, chosen)]) {
             let part = emit!(self, VectorToMask, emit!(self, VAlignLeft, high, low, pointer), ones);
-            self.emit_access(VStoreMasked, &[part.into(), pointer.into(), Input::Immediate(index), rotated.into()], effect);
+            self.emit_access(
+                VStoreMasked,
+                &[part.into(), pointer.into(), Input::Immediate(index), rotated.into()],
+                effect,
+            );
         }
     }
 
@@ -257,7 +263,8 @@ impl Selector<'_> {
             Address::Stepping(base, step, _) => (stepping, base, step),
             _ => panic!("vectors have no other modes"),
         };
-        let inputs = mask.map(Input::from).into_iter().chain([base.into(), amount.into()]).chain(stored.map(Input::from));
+        let inputs =
+            mask.map(Input::from).into_iter().chain([base.into(), amount.into()]).chain(stored.map(Input::from));
         let instruction = self.build(opcode, &inputs.collect::<SmallVec<[_; 4]>>());
         self.push(instruction.with_access(effect));
         if let Address::Stepping(.., next) = address {

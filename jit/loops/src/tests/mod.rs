@@ -19,7 +19,7 @@ const STEPS: usize = 2_000_000;
 type Pass = fn(&mut Graph, &mut Context<'_>);
 
 fn optimize(original: &Graph, traps: &Traps, use_hvx: bool) -> Graph {
-    let passes: [Pass; 12] = [
+    let passes: [Pass; 14] = [
         |_, _| {},
         crate::rotate,
         crate::hoist,
@@ -31,7 +31,9 @@ fn optimize(original: &Graph, traps: &Traps, use_hvx: bool) -> Graph {
         crate::reuse_elements,
         crate::unroll,
         crate::reduce_strength,
+        crate::reassociate,
         crate::hoist,
+        crate::remove_outer_polls,
     ];
     let (mut graph, options) = (original.clone(), Options { use_hvx, ..Options::default() });
     let mut context = Context::new(traps, &options);
@@ -122,6 +124,16 @@ fn a_long_loop_is_cut_into_strips() {
 }
 
 #[test]
+fn a_small_nest_has_no_poll_until_it_has_run_long() {
+    let graph = Program::build(|p| {
+        let (zero, eight) = (p.int(0), p.int(8));
+        p.count(1, (zero, Lt, eight, 1), |p, row| p.each(|p, i| p.store(0, i, row)))
+    });
+    assert_eq!(count(&outcome(&graph, &input(100, [0, 100])).0, "poll"), 0);
+    assert_eq!(count(&outcome(&graph, &input(20_000, [0, 20_000])).0, "poll"), 8);
+}
+
+#[test]
 fn trip_counts_are_exact_up_to_the_ends_of_int() {
     for (condition, step) in [(Lt, 1), (Le, 1), (Lt, 3), (Le, 4), (Gt, -1), (Ge, -2), (Gt, -7), (Ne, 1), (Ne, -1)] {
         let graph = Program::build(|p| {
@@ -137,6 +149,22 @@ fn trip_counts_are_exact_up_to_the_ends_of_int() {
         }
         assert!(ended >= 15, "{condition:?} {step}");
     }
+}
+
+#[test]
+fn a_variable_step_is_counted_by_division() {
+    let graph = Program::build(|p| {
+        p.repeat(|p| {
+            let goes_on = p.op(Op::Compare(Lt), p.variables[0], p.numbers[1]);
+            p.break_unless(goes_on, 0);
+            p.store(0, p.variables[0], p.numbers[0]);
+            p.variables[0] = p.op(Op::Add, p.variables[0], p.numbers[0]);
+        })
+    });
+    for limit in [699, 700, 701] {
+        assert!(count(&outcome(&graph, &input(701, [7, limit])).0, "guard") < 20);
+    }
+    assert_eq!(outcome(&graph, &input(10, [-1, 5])).1, [Reason::LoopLimit]);
 }
 
 #[test]

@@ -34,6 +34,13 @@ impl<'a, 'g> Reader<'a, 'g> {
         self.known.insert(value, id);
     }
 
+    pub fn define_counter(&mut self, phi: Value, first: Linear, step: i32) {
+        let iteration = self.expressions.add(Kind::Iteration, Range::of(Type::Int), 0);
+        let sum = Kind::Sum([(iteration, step)][..].into(), first);
+        let range = self.nest.graph.fact(phi).range(Type::Int);
+        self.known.insert(phi, self.expressions.add(sum, range, if step.unsigned_abs() == 1 { 1 } else { 2 }));
+    }
+
     pub fn has_read(&self, value: Value) -> bool {
         self.known.contains_key(&value)
     }
@@ -51,16 +58,20 @@ impl<'a, 'g> Reader<'a, 'g> {
         let (nest, node) = (self.nest, &self.nest.graph[value]);
         let range = if node.ty == Type::Int { nest.graph.fact(value).range(Type::Int) } else { Range::of(Type::Int) };
         match (node.ty, nest.is_invariant(self.shape, value)) {
-            (Type::Int, true) => return Ok(self.expressions.add(Kind::Invariant(Linear::of(nest.graph, value)), range, 0)),
+            (Type::Int, true) => {
+                return Ok(self.expressions.add(Kind::Invariant(Linear::of(nest.graph, value)), range, 0));
+            }
             // Only ever stored, since no operation on it is accepted.
             (Type::Float, true) => return Ok(self.expressions.add(Kind::Invariant(Linear::term(value)), range, 4)),
-            (Type::Bool, true) => return Err("it depends on an invariant condition"),
-            (Type::Int | Type::Bool, false) => {}
+            (Type::Int | Type::Bool, _) => {}
             (Type::Float | Type::Double, _) => return Err("it computes in floating point"),
             _ => return Err("it computes with longs or references"),
         }
         if node.op == Op::Phi {
-            let merge = nest.home(value).filter(|&home| home != self.shape.header).ok_or("it uses its index as a value")?;
+            let merge = nest
+                .home(value)
+                .filter(|&home| home != self.shape.header)
+                .ok_or("an index with a variable step is used as a value")?;
             return self.choose(nest.cfg.immediate_dominator(merge), merge, value)?.ok_or("its branches are tangled");
         }
         if node.args.iter().any(|&arg| nest.graph[arg].ty.is_floating()) {

@@ -14,6 +14,8 @@ pub type Terms = SmallVec<[(Id, i32); 4]>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Invariant(Linear),
+    /// The number of the iteration, from zero.
+    Iteration,
     /// The access with this index.
     Load(usize),
     /// The value of a header's phi that is no induction variable.
@@ -44,6 +46,8 @@ pub struct Expression {
     pub floor: u8,
     /// Whether it depends on a [`Kind::Carried`].
     pub is_carried: bool,
+    /// Whether it depends on the iteration's number, or on a comparison of invariants.
+    pub is_positional: bool,
 }
 
 pub struct Expressions {
@@ -63,7 +67,7 @@ impl std::ops::Index<Id> for Expressions {
 impl Kind {
     pub fn operands(&self) -> SmallVec<[Id; 4]> {
         match *self {
-            Kind::Invariant(_) | Kind::Load(_) | Kind::Carried(_) => SmallVec::new(),
+            Kind::Invariant(_) | Kind::Iteration | Kind::Load(_) | Kind::Carried(_) => SmallVec::new(),
             Kind::Sum(ref terms, _) => terms.iter().map(|term| term.0).collect(),
             Kind::Exact(_, _, ref operands) => operands[..].into(),
             Kind::Cast(a, _) | Kind::Saturated(a, _) | Kind::Not(a) => [a][..].into(),
@@ -104,7 +108,10 @@ impl Expressions {
         let inherited = operands.iter().filter(|_| !matches!(kind, Kind::Saturated(..))).map(|&id| self[id].floor);
         let floor = inherited.fold(floor.max(self.narrowest), u8::max);
         let is_carried = matches!(kind, Kind::Carried(_)) || operands.iter().any(|&id| self[id].is_carried);
-        self.all.push(Expression { kind, range, floor, is_carried })
+        let is_fixed =
+            matches!(kind, Kind::Compare(..)) && operands.iter().all(|&id| matches!(self[id].kind, Kind::Invariant(_)));
+        let is_positional = is_fixed || kind == Kind::Iteration || operands.iter().any(|&id| self[id].is_positional);
+        self.all.push(Expression { kind, range, floor, is_carried, is_positional })
     }
 
     pub fn constant(&mut self, value: i32) -> Id {
@@ -281,7 +288,9 @@ impl Expressions {
     /// Whether `id` is `value`, perhaps bounded on the side away from `bound`, which `op` is about to apply.
     fn stands_for(&self, id: Id, value: Id, op: VectorOp, bound: Id) -> bool {
         let is_opposite = |((inner_op, inner, inner_bound), bound): ((VectorOp, Id, i32), i32)| {
-            inner == value && inner_op != op && (if op == VectorOp::Min { inner_bound <= bound } else { bound <= inner_bound })
+            inner == value
+                && inner_op != op
+                && (if op == VectorOp::Min { inner_bound <= bound } else { bound <= inner_bound })
         };
         self.is_same(id, value) || self.bounded(id).zip(self.constant_of(bound)).is_some_and(is_opposite)
     }

@@ -3,6 +3,7 @@
 //! One value for all the iterations of a vector iteration takes as many vectors, its *parts*, as its lanes are wider
 //! than the narrowest. Widening part `n` gives parts `2n` and `2n + 1`.
 
+use super::addressing::Addressing;
 use super::expression::{Id, Kind, lane_for};
 use super::plan::Plan;
 use crate::linear::Linear;
@@ -19,6 +20,7 @@ type Operations = FxHashMap<(Op, Parts), Value>;
 pub struct Emitter<'a, 'g> {
     pub nest: &'a mut Nest<'g>,
     pub plan: &'a Plan,
+    pub addressing: &'a Addressing,
     /// Where invariants go. It dominates every body.
     preheader: Block,
     scalars: Vec<(Linear, Value)>,
@@ -28,7 +30,8 @@ pub struct Emitter<'a, 'g> {
     /// The mask of the narrowest lanes that count, in the order of memory, unless all do.
     pub active: Option<Value>,
     pub loads: FxHashMap<usize, Parts>,
-    pub raw_loads: FxHashMap<(Op, Value), Value>,
+    /// The number of the iteration in the first lane.
+    pub iteration: Value,
     computed: FxHashMap<(Id, u8), Parts>,
     operations: Operations,
 }
@@ -42,15 +45,28 @@ pub struct Product {
 }
 
 impl<'a, 'g> Emitter<'a, 'g> {
-    pub fn new(nest: &'a mut Nest<'g>, plan: &'a Plan, preheader: Block) -> Self {
-        let (scalars, invariants, loads, raw_loads, computed, operations) = Default::default();
-        Emitter { nest, plan, preheader, scalars, invariants, block: preheader, active: None, loads, raw_loads, computed, operations }
+    pub fn new(nest: &'a mut Nest<'g>, plan: &'a Plan, addressing: &'a Addressing, preheader: Block) -> Self {
+        let (scalars, invariants, loads, computed, operations) = Default::default();
+        let (block, active, iteration) = (preheader, None, Value::DEAD);
+        Emitter {
+            nest,
+            plan,
+            addressing,
+            preheader,
+            scalars,
+            invariants,
+            block,
+            active,
+            loads,
+            iteration,
+            computed,
+            operations,
+        }
     }
 
     /// Starts a body.
     pub fn enter(&mut self, block: Block) {
         (self.block, self.active) = (block, None);
-        self.raw_loads.clear();
         self.computed.clear();
         self.operations.clear();
     }
@@ -60,11 +76,14 @@ impl<'a, 'g> Emitter<'a, 'g> {
         let ty = match op {
             FirstWord => Type::Int,
             Equal | Greater | Prefix { .. } => Type::Mask,
-            Widen | AddWide | MulWide { .. } | Interleave => Type::VectorPair,
+            Widen | AddWide | MulWide { .. } | Interleave | Join => Type::VectorPair,
             And | Or | Xor | Not => self.nest.graph[args[0]].ty,
             _ => Type::Vector,
         };
-        let op = Op::Vector(op, lane);
+        self.emit_once(Op::Vector(op, lane), ty, args)
+    }
+
+    pub fn emit_once(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         *self.operations.entry((op, args.into())).or_insert_with(|| self.nest.emit(self.block, op, ty, args))
     }
 
@@ -136,10 +155,7 @@ impl<'a, 'g> Emitter<'a, 'g> {
             return Some(active);
         }
         let flags = self.flags(&active, narrowest);
-        let mut flags = self.out_of_memory_order(flags, narrowest);
-        for from in [1, 2].into_iter().filter(|from| (narrowest..bytes).contains(from)) {
-            flags = self.widen(&flags, Lane::signed(from));
-        }
+        let flags = self.spread(flags, bytes);
         Some(self.masks(&flags, bytes))
     }
 
@@ -167,6 +183,7 @@ impl<'a, 'g> Emitter<'a, 'g> {
     fn compute(&mut self, id: Id, bytes: u8) -> Parts {
         let (all, lane) = (&self.plan.expressions, Lane::signed(bytes));
         match all[id].kind {
+            Kind::Iteration => self.iterations(bytes),
             Kind::Load(index) => self.loads[&index].clone(),
             Kind::Sum(ref terms, ref offset) => self.sum(terms, offset, bytes),
             Kind::Wrapping(VectorOp::Shl, value, count) => self.shift(VectorOp::Shl, lane, value, count),
@@ -183,6 +200,28 @@ impl<'a, 'g> Emitter<'a, 'g> {
             Kind::Compare(condition, a, b) => self.compare(condition, a, b, bytes),
             Kind::Invariant(_) | Kind::Carried(_) => panic!("{id:?} is not computed in the loop"),
         }
+    }
+
+    fn iterations(&mut self, bytes: u8) -> Parts {
+        let narrowest = self.plan.expressions.narrowest;
+        let offsets = self.ahead(|this| {
+            let mut ramp = Parts::from_elem(this.op(VectorOp::Ramp, Lane::unsigned(1), &[]), 1);
+            if narrowest > 1 {
+                // The top byte of lane `n` holds `n * narrowest + narrowest - 1`.
+                let shift = 8 * (i32::from(narrowest) - 1) + narrowest.ilog2() as i32;
+                ramp = this.shift_by(VectorOp::Shr, Lane::unsigned(narrowest), &ramp, &shift.into());
+            }
+            this.spread(ramp, bytes)
+        });
+        let first = Parts::from_elem(self.op(VectorOp::Splat, Lane::signed(bytes), &[self.iteration]), offsets.len());
+        self.each(VectorOp::Add, Lane::signed(bytes), &[&first, &offsets])
+    }
+
+    /// Widens a vector of the narrowest lanes that is in the order of memory.
+    fn spread(&mut self, vector: Parts, bytes: u8) -> Parts {
+        let narrowest = self.plan.expressions.narrowest;
+        let widths = [1, 2].into_iter().filter(|from| (narrowest..bytes).contains(from));
+        widths.fold(self.out_of_memory_order(vector, narrowest), |parts, from| self.widen(&parts, Lane::signed(from)))
     }
 
     fn apply(&mut self, op: VectorOp, lane: Lane, operands: &[Id]) -> Parts {
@@ -254,7 +293,9 @@ impl<'a, 'g> Emitter<'a, 'g> {
     fn saturate(&mut self, id: Id, to: Lane) -> Parts {
         let (all, bytes) = (&self.plan.expressions, 2 * to.bytes);
         let can_pack = |range: Range, rounds| VectorOp::can_pack(lane_for(range, bytes), to.signed, rounds);
-        let shift = self.right_shift(id, bytes, 8 * i32::from(to.bytes) - 1).filter(|shift| can_pack(all[shift.0].range, false));
+        let shift = self
+            .right_shift(id, bytes, 8 * i32::from(to.bytes) - 1)
+            .filter(|shift| can_pack(all[shift.0].range, false));
         let (inner, count) = shift.unwrap_or((id, 0));
         let (range, half) = (all[inner].range, (1 << count) / 2);
         let from = lane_for(range, bytes);
@@ -288,16 +329,13 @@ impl<'a, 'g> Emitter<'a, 'g> {
         Some(Product { left, right, lane: Lane { bytes, ..lane }, mixed: lane.bytes > bytes })
     }
 
-    /// Adds to `total`, if there is one, with an operation that accumulates.
-    fn accumulate(&mut self, op: VectorOp, lane: Lane, left: &Parts, right: &Parts, total: Option<Parts>) -> Parts {
-        self.each(op, lane, &[left, right].into_iter().chain(&total).collect::<Vec<_>>())
-    }
-
+    /// Adds the terms that are as wide as the sum first, and then accumulates the narrow ones onto them.
     fn sum(&mut self, terms: &[(Id, i32)], offset: &Linear, bytes: u8) -> Parts {
         let (all, lane, half) = (&self.plan.expressions, Lane::signed(bytes), bytes / 2);
         let mut terms = terms.to_vec();
         terms.sort_by_key(|term| term.1 == -1);
-        let (mut wide, mut total): (Option<Parts>, Option<Parts>) = (None, None);
+        let mut total = (offset.as_constant() != Some(0)).then(|| self.splat(offset, bytes));
+        let mut narrow: Vec<(VectorOp, Lane, Parts, Parts)> = Vec::new();
         while !terms.is_empty() {
             let (term, factor) = terms.remove(0);
             let adds_wide = |&(other, times): &(Id, i32)| {
@@ -306,14 +344,18 @@ impl<'a, 'g> Emitter<'a, 'g> {
             };
             if let Some(partner) = terms.iter().position(adds_wide) {
                 let other = terms.remove(partner).0;
-                let (left, right) = (self.lanes(term, half), self.lanes(other, half));
-                wide = Some(self.accumulate(VectorOp::AddWide, all.common_lane(term, other), &left, &right, wide));
+                narrow.push((
+                    VectorOp::AddWide,
+                    all.common_lane(term, other),
+                    self.lanes(term, half),
+                    self.lanes(other, half),
+                ));
                 continue;
             }
-            // A lone narrow term is cheaper to widen than to multiply by one.
-            let is_lone = wide.is_none() && factor.abs() == 1 && all.home(term).bytes <= half;
-            if let Some(Product { left, right, lane, mixed }) = self.product(term, factor, half).filter(|_| !is_lone) {
-                wide = Some(self.accumulate(VectorOp::MulWide { mixed }, lane, &left, &right, wide));
+            // The first term is cheaper to widen than to multiply by one.
+            let widens = total.is_none() && factor == 1 && all.home(term).bytes <= half;
+            if let Some(Product { left, right, lane, mixed }) = self.product(term, factor, half).filter(|_| !widens) {
+                narrow.push((VectorOp::MulWide { mixed }, lane, left, right));
                 continue;
             }
             let subtracts = factor == -1;
@@ -322,9 +364,25 @@ impl<'a, 'g> Emitter<'a, 'g> {
             let op = if subtracts { VectorOp::Sub } else { VectorOp::Add };
             total = Some(start.map_or_else(|| scaled.clone(), |start| self.each(op, lane, &[&start, &scaled])));
         }
-        let rest = [wide.map(|pairs| self.split(&pairs)), (offset.as_constant() != Some(0)).then(|| self.splat(offset, bytes))];
-        let sum = total.into_iter().chain(rest.into_iter().flatten()).reduce(|a, b| self.each(VectorOp::Add, lane, &[&a, &b]));
-        sum.unwrap_or_else(|| self.splat(offset, bytes))
+        if narrow.is_empty() {
+            return total.unwrap_or_else(|| self.splat(offset, bytes));
+        }
+        // Loads that are tied to a pair could not run ahead of the accumulation.
+        let loaded = total.take_if(|total| matches!(self.nest.graph[total[0]].op, Op::VectorLoad(_)));
+        let mut pairs: Option<Parts> = total.map(|total| total.chunks(2).map(|two| self.join(two)).collect());
+        for (op, lane, left, right) in narrow {
+            pairs = Some(self.each(op, lane, &[&left, &right].into_iter().chain(&pairs).collect::<Vec<_>>()));
+        }
+        let sum = self.split(&pairs.unwrap_or_default());
+        loaded.into_iter().fold(sum, |sum, loaded| self.each(VectorOp::Add, lane, &[&loaded, &sum]))
+    }
+
+    fn join(&mut self, halves: &[Value]) -> Value {
+        let [even, odd] = [halves[0], halves[1]].map(|half| &self.nest.graph[half]);
+        match (even.op, odd.op) {
+            (Op::Vector(VectorOp::Even, _), Op::Vector(VectorOp::Odd, _)) if even.args == odd.args => even.args[0],
+            _ => self.op(VectorOp::Join, Lane::signed(4), halves),
+        }
     }
 
     pub fn scaled(&mut self, term: Id, factor: i32, bytes: u8) -> Parts {

@@ -1,168 +1,91 @@
-//! Which accesses of a loop may meet, and the vector loads and stores for them.
+//! The vector loads and stores of one body.
 
-use super::Refusal;
+use super::addressing::{Alignment, Window};
 use super::lanes::{Emitter, Parts};
-use super::plan::{Element, Plan, Store};
-use crate::linear::Linear;
-use crate::nest::Nest;
-use basalt_graph::{Block, Condition, Lane, Op, Place, Stream, Type, VECTOR_BYTES, Value, VectorAccess, VectorOp};
-use basalt_layout::object::READABLE_MARGIN;
+use super::plan::{Element, Store};
+use basalt_graph::{Lane, Op, Place, Stream, Type, VECTOR_BYTES, Value, VectorAccess, VectorOp};
+use rustc_hash::FxHashMap;
 
 /// Scalar loops number their scopes from 1, and stop short of this.
 pub const VECTOR_SCOPE: u8 = u8::MAX;
 
-/// Constants further apart than this are treated like unknown distances.
-const MAX_SPREAD: u32 = 1 << 16;
-
-impl Element {
-    /// How many elements further on `other` is, if that is a constant.
-    pub fn distance_to(&self, other: &Element) -> Option<i32> {
-        let distance = other.first.minus(&self.first).as_constant()?;
-        (self.array == other.array && self.stride == other.stride && distance.unsigned_abs() < MAX_SPREAD).then_some(distance)
-    }
-
-    fn may_meet(&self, other: &Element) -> bool {
-        self.storage == other.storage && (self.store.is_some() || other.store.is_some())
-    }
-}
-
-impl Plan {
-    /// Each two accesses that may meet, in the order of the body.
-    fn pairs(&self) -> impl Iterator<Item = (&Element, &Element)> {
-        let earlier = |(index, later)| self.elements[..index].iter().map(move |earlier| (earlier, later));
-        self.elements.iter().enumerate().flat_map(earlier).filter(|(earlier, later)| earlier.may_meet(later))
-    }
-
-    /// The stores that fill the gaps of a strided one, itself included, in the order of memory.
-    pub fn channels(&self, store: &Element) -> Vec<usize> {
-        let is_channel = |&index: &usize| self.elements[index].store.is_some() && store.distance_to(&self.elements[index]).is_some();
-        let mut channels: Vec<_> = (0..self.elements.len()).filter(is_channel).collect();
-        channels.sort_by_key(|&index| store.distance_to(&self.elements[index]));
-        channels
-    }
-}
-
-/// Checks the distances that are constant. Gives whether a vector iteration may touch what another one writes.
-pub fn check_dependences(plan: &Plan) -> Result<bool, Refusal> {
-    for element in &plan.elements {
-        if plan.lanes() * element.stride * i32::from(element.bytes()) + VECTOR_BYTES > READABLE_MARGIN as i32 {
-            return Err("its loads would reach too far past the array");
-        }
-        if element.store.is_some() && element.stride > 1 {
-            let channels: Vec<_> = plan.channels(element).into_iter().map(|index| &plan.elements[index]).collect();
-            let is_whole = channels.iter().map(|channel| channels[0].distance_to(channel)).eq((0..element.stride).map(Some));
-            if !is_whole || channels.iter().any(|channel| channel.store.is_some_and(|store| store.condition.is_some())) {
-                return Err("its stores leave gaps");
-            }
-        }
-    }
-    let mut is_carried = false;
-    for (earlier, later) in plan.pairs() {
-        match earlier.distance_to(later) {
-            // The channels of a strided store are written together, at the last one's place in the body.
-            Some(distance) if later.stride > 1 => {
-                let store = if later.store.is_some() { later } else { earlier };
-                let start = &plan.elements[plan.channels(store)[0]];
-                let in_frame = |element| start.distance_to(element).is_some_and(|at| (0..store.stride).contains(&at));
-                if !in_frame(earlier) || !in_frame(later) || distance == 0 && later.store.is_none() {
-                    return Err("an iteration depends on an earlier one");
-                }
-            }
-            Some(distance) if 0 < distance && distance < plan.lanes() => {
-                return Err("an iteration depends on an earlier one");
-            }
-            Some(distance) => is_carried |= distance != 0,
-            None => {}
-        }
-    }
-    Ok(is_carried)
-}
-
-/// The conditions under which accesses at unknown distances meet in the same iteration or not at all.
-pub fn overlap_tests(nest: &mut Nest<'_>, block: Block, plan: &Plan, count: &Linear) -> Vec<Value> {
-    // Pairs of the same arrays whose distances differ by constants share a test.
-    let mut families: Vec<(&Element, &Element, Linear, i32)> = Vec::new();
-    for (a, b) in plan.pairs().filter(|(a, b)| a.distance_to(b).is_none()) {
-        let (a, b) = if a.array <= b.array { (a, b) } else { (b, a) };
-        let distance = b.first.minus(&a.first);
-        let related = families.iter_mut().find(|(x, y, known, _)| {
-            let is_near = distance.minus(known).as_constant().is_some_and(|apart| apart.unsigned_abs() < MAX_SPREAD);
-            is_near && (x.array, y.array, x.stride, y.stride) == (a.array, b.array, a.stride, b.stride)
-        });
-        match related {
-            Some((_, _, known, spread)) => *spread = distance.minus(known).constant.abs().max(*spread),
-            None => families.push((a, b, distance, 0)),
-        }
-    }
-    let test = |(a, b, distance, spread): (&Element, &Element, Linear, i32)| {
-        let distinct = (a.array != b.array).then(|| nest.compare(block, Condition::Ne, a.array, b.array));
-        if let Some(distinct) = distinct.filter(|_| spread > 0 || a.stride > 1 || b.stride > 1) {
-            return distinct;
-        }
-        // Indices are in range in every iteration, so neither side overflows as an unsigned number.
-        let travel = nest.sum(block, &count.times(a.stride.max(b.stride)).offset(spread));
-        let distance = nest.sum(block, &distance);
-        let apart = nest.emit(block, Op::Abs, Type::Int, &[distance]);
-        let is_far = nest.compare(block, Condition::AboveEq, apart, travel);
-        let in_step = (spread == 0 && a.stride == 1 && b.stride == 1).then(|| nest.emit_with(block, Op::Compare(Condition::Eq), distance, 0));
-        distinct.into_iter().chain(in_step).fold(is_far, |any, test| nest.emit(block, Op::Or, Type::Bool, &[test, any]))
-    };
-    families.into_iter().map(test).collect()
-}
-
-/// Where the vectors of an access start, in one vector iteration.
-#[derive(Clone, Copy)]
-pub struct Position {
-    pub pointer: Value,
-    pub offset: i32,
-    pub aligned: bool,
+/// How far the loop has got, at the start of a vector iteration.
+#[derive(Clone, Default)]
+pub struct Progress {
+    pub pointers: Vec<Value>,
+    /// The last vector that was loaded for each window that looks back. The head starts without any.
+    pub previous: Vec<(Window, Value)>,
 }
 
 impl Emitter<'_, '_> {
-    /// Runs the loads and stores, in the order of the body.
-    pub fn access_memory(&mut self, positions: &[Position]) {
-        let plan = self.plan;
+    /// Runs the loads and stores in the order of the body, and gives the progress after them.
+    pub fn access_memory(&mut self, progress: &Progress) -> Progress {
+        let (plan, addressing) = (self.plan, self.addressing);
+        let (mut next, mut loaded) = (Progress::default(), FxHashMap::default());
         for (index, element) in plan.elements.iter().enumerate() {
-            match element.store {
-                None => {
-                    let loaded = self.load(element, positions[index]);
-                    self.loads.insert(index, loaded);
+            let (window, lag) = addressing.windows[index];
+            if element.store.is_some() {
+                let channels = if element.stride == 1 { vec![index] } else { plan.channels(element) };
+                if channels.iter().all(|&channel| channel <= index) {
+                    self.store(&channels, progress);
+                    loaded.clear();
                 }
-                Some(_) if element.stride == 1 => self.store(&[index], positions[index]),
-                Some(_) => {
-                    let channels = plan.channels(element);
-                    if channels.iter().all(|&channel| channel <= index) {
-                        self.store(&channels, positions[channels[0]]);
-                        self.raw_loads.clear();
-                    }
-                }
+                continue;
             }
+            let count = (self.part_count(element.bytes()) as i32) * element.stride;
+            let vectors = loaded.entry(window).or_insert_with(|| {
+                (0..count).map(|part| self.load(element, window, part, progress)).collect::<Parts>()
+            });
+            let back = match addressing.pointers[window.pointer].alignment {
+                Alignment::Realigned(count) => Some(count),
+                _ => (lag > 0).then(|| self.nest.graph.int(lag)),
+            };
+            let mut parts = vectors.clone();
+            if let Some(back) = back {
+                let kept = progress.previous.iter().find(|kept| kept.0 == window).map(|kept| kept.1);
+                let earlier: Parts = [kept.unwrap_or_else(|| self.load(element, window, -1, progress))]
+                    .into_iter()
+                    .chain(parts.clone())
+                    .collect();
+                if next.previous.iter().all(|kept| kept.0 != window) {
+                    next.previous.push((window, earlier[parts.len()]));
+                }
+                parts = earlier
+                    .windows(2)
+                    .map(|two| self.op(VectorOp::AlignBack, Lane::signed(1), &[two[0], two[1], back]))
+                    .collect();
+            }
+            let parts = self.separate(parts, element.stride, plan.channel_of(element), element.bytes());
+            let parts = self.out_of_memory_order(parts, element.bytes());
+            self.loads.insert(index, parts);
         }
+        for (&value, pointer) in progress.pointers.iter().zip(&addressing.pointers) {
+            let step = self.nest.graph.int(pointer.step);
+            next.pointers.push(self.nest.emit(self.block, Op::Add, Type::Address, &[value, step]));
+        }
+        next
     }
 
-    fn vector_access(&self, element: &Element, position: Position, part: usize) -> VectorAccess {
-        let stream = Place::Stream(element.storage, Stream { scope: VECTOR_SCOPE, index: 0, carried: false });
+    fn vector_access(&self, element: &Element, window: Window, part: i32) -> VectorAccess {
+        // Accesses that meet at all do so in the same lanes.
+        let stream = Place::Stream(element.storage, Stream { scope: VECTOR_SCOPE, index: part as u8, carried: false });
         let place = if self.plan.is_carried || self.active.is_some() { stream.whole() } else { stream };
-        let offset = position.offset + part as i32 * VECTOR_BYTES;
-        VectorAccess { place, offset, aligned: position.aligned }
+        let aligned = self.addressing.pointers[window.pointer].alignment != Alignment::Unaligned;
+        VectorAccess { place, offset: window.offset + part * VECTOR_BYTES, aligned }
     }
 
-    fn load(&mut self, element: &Element, start: Position) -> Parts {
-        let bytes = element.bytes();
-        // The channels of a strided load share their vectors, which start at the first.
-        let mut parts = Parts::new();
-        for part in 0..self.part_count(bytes) * element.stride as usize {
-            let op = Op::VectorLoad(self.vector_access(element, start, part));
-            let shared = self.raw_loads.get(&(op, start.pointer)).copied().filter(|_| element.stride > 1);
-            let loaded = shared.unwrap_or_else(|| self.nest.emit(self.block, op, Type::Vector, &[start.pointer]));
-            self.raw_loads.insert((op, start.pointer), loaded);
-            parts.push(loaded);
+    fn load(&mut self, element: &Element, window: Window, part: i32, progress: &Progress) -> Value {
+        let (op, pointer) =
+            (Op::VectorLoad(self.vector_access(element, window, part)), progress.pointers[window.pointer]);
+        // Nothing is stored to a stencil's array, so one load before its first window serves every tap.
+        if part < 0 {
+            self.emit_once(op, Type::Vector, &[pointer])
+        } else {
+            self.nest.emit(self.block, op, Type::Vector, &[pointer])
         }
-        let parts = self.separate(parts, element.stride, self.plan.channel_of(element), bytes);
-        self.out_of_memory_order(parts, bytes)
     }
 
-    fn store(&mut self, channels: &[usize], position: Position) {
+    fn store(&mut self, channels: &[usize], progress: &Progress) {
         let elements = &self.plan.elements;
         let (element, bytes) = (&elements[channels[0]], elements[channels[0]].bytes());
         let stores = channels.iter().filter_map(|&channel| elements[channel].store);
@@ -172,10 +95,13 @@ impl Emitter<'_, '_> {
         };
         let values: Vec<_> = stores.map(stored).collect();
         let values = self.interleave(&values, bytes);
-        let masks = self.store_masks(element);
+        let (masks, window) = (self.store_masks(element), self.addressing.windows[channels[0]].0);
         for (part, value) in values.into_iter().enumerate() {
-            let args: Vec<_> = [position.pointer, value].into_iter().chain(masks.as_ref().map(|masks| masks[part])).collect();
-            let op = Op::VectorStore(self.vector_access(element, position, part));
+            let args: Vec<_> = [progress.pointers[window.pointer], value]
+                .into_iter()
+                .chain(masks.as_ref().map(|masks| masks[part]))
+                .collect();
+            let op = Op::VectorStore(self.vector_access(element, window, part as i32));
             self.nest.emit(self.block, op, Type::Void, &args);
         }
     }
@@ -212,12 +138,5 @@ impl Emitter<'_, '_> {
     fn in_memory_order(&mut self, parts: Parts, bytes: u8) -> Parts {
         let widths = [2, 1].into_iter().filter(|width| (bytes..self.plan.widest()).contains(width));
         widths.fold(parts, |parts, width| self.each(VectorOp::Deal, Lane::signed(width), &[&parts]))
-    }
-}
-
-impl Plan {
-    /// Which of the elements that an iteration steps over an access touches, counting from the lowest access.
-    pub fn channel_of(&self, element: &Element) -> i32 {
-        self.elements.iter().filter_map(|other| other.distance_to(element)).fold(0, i32::max) % element.stride
     }
 }

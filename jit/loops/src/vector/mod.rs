@@ -4,8 +4,11 @@
 //! where the first store is aligned, a loop over whole vectors, and a masked tail. It stores only the loop's own
 //! elements, and loads at most the heap's readable margin beyond them.
 
+mod addressing;
 mod body;
 mod channels;
+mod cost;
+mod dependences;
 mod expression;
 mod lanes;
 mod memory;
@@ -18,6 +21,7 @@ use crate::entry::Entry;
 use crate::induction::Induction;
 use crate::nest::{Nest, Shape, repeat_probability, with_loops};
 use basalt_graph::{Condition, Context, Graph, Op, Type, Value, source_position};
+use cost::Cost;
 pub use memory::VECTOR_SCOPE;
 use plan::Plan;
 use std::fmt::Write;
@@ -66,7 +70,7 @@ fn vectorize_loop(nest: &mut Nest<'_>, shape: &mut Shape, context: &Context<'_>)
     let induction = Induction::new(nest, shape);
     Test::of_latch(nest, shape, &induction).ok_or("it is not counted")?;
     let plan = Plan::new(nest, shape, &induction)?;
-    let fewest = plan.fewest_trips(nest.size(shape));
+    let Cost { packets, fewest_trips: fewest } = Cost::of(nest, &plan);
     if shape.trips < fewest as f32 {
         return Err("it has been seen to run too few iterations");
     }
@@ -75,11 +79,11 @@ fn vectorize_loop(nest: &mut Nest<'_>, shape: &mut Shape, context: &Context<'_>)
 
     let count = nest.sum(shape.preheader, &trips.count);
     let mut applies = nest.emit_with(shape.preheader, Op::Compare(Condition::Ge), count, fewest);
-    for test in memory::overlap_tests(nest, shape.preheader, &plan, &trips.count) {
+    for test in dependences::overlap_tests(nest, shape.preheader, &plan, &trips.count) {
         applies = nest.emit(shape.preheader, Op::And, Type::Bool, &[applies, test]);
     }
     set_expected_trips(nest.graph, shape, fewest as f32 / 2.0);
-    let most = nest.most_trips(shape, plan.packets()).saturating_mul(plan.lanes());
+    let most = nest.most_trips(shape, packets).saturating_mul(plan.lanes());
     nest.version(shape, applies, LIKELY_VECTOR);
     entry.block = shape.preheader;
     let counter = nest.run_without_poll(shape, &mut entry, trips, most.min(plan.most_trips().unwrap_or(i32::MAX)));

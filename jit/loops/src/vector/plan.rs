@@ -2,10 +2,10 @@
 
 use super::Refusal;
 use super::body::{Reader, lane_of};
+use super::dependences;
 use super::expression::{Expressions, Id, Kind};
-use super::memory;
 use super::reduction::Reduction;
-use crate::induction::Induction;
+use crate::induction::{Induction, Recurrence};
 use crate::linear::Linear;
 use crate::nest::{BACK, Nest, Shape};
 use basalt_graph::{Block, Lane, Op, Place, Type, VECTOR_BYTES, Value};
@@ -14,10 +14,6 @@ use basalt_layout::Storage;
 /// These bound the code, the depth of recursion, and the paths through the body.
 const MAX_SIZE: usize = 200;
 const MAX_BLOCKS: usize = 12;
-
-/// The packets that the vector version spends outside its bodies: on addresses and masks, and on each reduction.
-const SETUP_PACKETS: usize = 16;
-const REDUCTION_PACKETS: usize = 14;
 
 /// A load or store of an element whose index rises by `stride` in each iteration.
 pub struct Element {
@@ -43,7 +39,8 @@ pub struct Plan {
     pub reductions: Vec<Reduction>,
     /// Whether a vector iteration may touch what another one writes.
     pub is_carried: bool,
-    size: usize,
+    /// How many of the loop's nodes compute something other than indices.
+    pub size: usize,
 }
 
 impl Element {
@@ -61,17 +58,31 @@ impl Plan {
         let mut elements = find_elements(nest, shape, induction)?;
         let narrowest = elements.iter().map(Element::bytes).min().ok_or("it touches no array")?;
         let mut reader = Reader::new(nest, shape, narrowest);
-        for (index, element) in elements.iter().enumerate().filter(|(_, element)| graph[element.node].ty != Type::Void) {
+        for (index, element) in elements.iter().enumerate().filter(|(_, element)| graph[element.node].ty != Type::Void)
+        {
             reader.define(element.node, Kind::Load(index), lane_of(element.storage));
         }
         let is_carried = |&phi: &Value| induction.get(nest, shape, phi).is_none() && nest.counter(shape) != Some(phi);
         let carried: Vec<_> = graph[shape.header].phis.iter().copied().filter(is_carried).collect();
         carried.iter().for_each(|&phi| reader.define(phi, Kind::Carried(phi), Lane::signed(4)));
 
-        // Loads run in every lane. That is safe since their checks were hoisted, unless a branch made a check needless,
-        // and the branches that could do so, on indices and invariants, are refused here.
-        for &block in shape.blocks.iter().filter(|&&block| block != shape.latch) {
-            graph[graph[block].exit].args.iter().try_for_each(|&test| reader.read(test).map(drop))?;
+        for &phi in &graph[shape.header].phis {
+            if let Some(Recurrence { first, step }) = induction.get(nest, shape, phi)
+                && let Some(step) = step.as_constant()
+            {
+                reader.define_counter(phi, first, step);
+            }
+        }
+
+        // Loads run in every lane. Their checks were hoisted, unless a branch on an index or invariant made one needless.
+        let is_conditional_load =
+            |it: &Element| graph[it.node].ty != Type::Void && !nest.cfg.dominates(it.block, shape.latch);
+        let branches = shape.blocks.iter().filter(|&&block| block != shape.latch);
+        for &test in branches.flat_map(|&block| &graph[graph[block].exit].args) {
+            let test = reader.read(test)?;
+            if reader.expressions[test].is_positional && elements.iter().any(is_conditional_load) {
+                return Err("a branch may keep a load in range");
+            }
         }
         for element in elements.iter_mut().filter(|element| graph[element.node].ty == Type::Void) {
             let value = reader.read(graph[element.node].args[graph[element.node].args.len() - 1])?;
@@ -90,9 +101,10 @@ impl Plan {
         if !graph[shape.exits[0].1].phis.iter().all(|&phi| is_known_after(graph[phi].args[0])) {
             return Err("a value of its last iteration is used after it");
         }
-        let size = shape.blocks.iter().flat_map(|&block| &graph[block].nodes).filter(|&&node| reader.has_read(node)).count();
+        let size =
+            shape.blocks.iter().flat_map(|&block| &graph[block].nodes).filter(|&&node| reader.has_read(node)).count();
         let mut plan = Plan { expressions: reader.expressions, elements, reductions, is_carried: false, size };
-        plan.is_carried = memory::check_dependences(&plan)?;
+        plan.is_carried = dependences::check_dependences(&plan)?;
         Ok(plan)
     }
 
@@ -106,19 +118,13 @@ impl Plan {
         self.elements.iter().map(Element::bytes).fold(1, u8::max)
     }
 
-    /// An estimate for one vector iteration, which has one access to memory in a packet.
-    pub fn packets(&self) -> usize {
-        let narrowest = usize::from(self.expressions.narrowest);
-        let vectors: usize = self.elements.iter().map(|element| usize::from(element.bytes()) / narrowest).sum();
-        vectors + self.size * (4 / narrowest).min(2) / 3 + 1
-    }
-
-    /// The number of iterations from which the vector version beats a scalar loop of `size` nodes.
-    pub fn fewest_trips(&self, size: usize) -> i32 {
-        let vector = SETUP_PACKETS + REDUCTION_PACKETS * self.reductions.len() + 3 * self.packets();
-        // The scalar loop loses its poll, its counting and its index arithmetic, and is pipelined.
-        let scalar_quarters = (self.size + self.elements.len()).min(size).max(2 * self.elements.len());
-        (4 * vector).div_ceil(scalar_quarters) as i32
+    /// Whether loads and stores are likely to take more packets than arithmetic, which is mostly done at twice the
+    /// width of narrow elements.
+    pub fn is_memory_bound(&self) -> bool {
+        let narrowest = self.expressions.narrowest;
+        let vectors: usize = self.elements.iter().map(|element| usize::from(element.bytes() / narrowest)).sum();
+        let loads = self.elements.iter().filter(|element| element.store.is_none()).count();
+        (self.size - loads) * if narrowest == 4 { 1 } else { 2 } <= 2 * vectors
     }
 
     /// How many iterations may run before the lanes of a reduction have to be added up.

@@ -6,42 +6,30 @@
 //!           └─────────────────────────────────────────┘
 //! ```
 
+use super::addressing::Addressing;
 use super::lanes::Emitter;
-use super::memory::Position;
+use super::memory::Progress;
 use super::plan::Plan;
 use super::reduction::Partial;
 use crate::induction::Induction;
 use crate::linear::Linear;
 use crate::nest::{BACK, ENTRY, Nest, Shape};
-use basalt_graph::{Block, Condition, Lane, Op, Type, VECTOR_BYTES, Value, VectorOp};
+use basalt_graph::{Block, Condition, Lane, Op, Value, VectorOp};
 
 /// What passes from one vector iteration to the next.
 #[derive(Clone)]
 struct Carried {
-    pointers: Vec<Value>,
+    progress: Progress,
+    iteration: Value,
     partials: Vec<Partial>,
 }
 
 impl Carried {
     fn values(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.pointers.iter_mut().chain(self.partials.iter_mut().flatten().flatten())
+        let Progress { pointers, previous } = &mut self.progress;
+        let memory = pointers.iter_mut().chain(previous.iter_mut().map(|kept| &mut kept.1));
+        memory.chain([&mut self.iteration]).chain(self.partials.iter_mut().flatten().flatten())
     }
-}
-
-/// Accesses a whole number of vectors apart share a pointer, which is at the last vector of the last of them.
-struct Pointer {
-    leader: usize,
-    /// From the leader's first element, in bytes.
-    offset: i32,
-    step: i32,
-    aligned: bool,
-}
-
-struct Builder<'a, 'g> {
-    emitter: Emitter<'a, 'g>,
-    pointers: Vec<Pointer>,
-    /// For each access, its pointer and its offset from that pointer's leader.
-    places: Vec<(usize, i32)>,
 }
 
 pub fn replace_loop(nest: &mut Nest<'_>, shape: &Shape, induction: &Induction, plan: &Plan, counter: Value) {
@@ -49,56 +37,43 @@ pub fn replace_loop(nest: &mut Nest<'_>, shape: &Shape, induction: &Induction, p
     let count = Linear::of(nest.graph, nest.graph[counter].args[ENTRY]);
     let [more, main, tail, done] = [(); 4].map(|()| nest.graph.new_block());
     nest.graph[head].successors.clear();
-
-    // The head starts `skipped` iterations before the first, where the anchor is aligned.
-    let is_dense = |index: &usize| plan.elements[*index].stride == 1;
-    let by_preference = |&index: &usize| (plan.elements[index].store.is_none(), std::cmp::Reverse(plan.elements[index].bytes()));
-    let anchor = (0..plan.elements.len()).filter(is_dense).min_by_key(by_preference);
-    let skipped = anchor.map_or(Linear::default(), |anchor| misalignment(nest, head, plan, anchor));
-    let mut builder = Builder::new(Emitter::new(nest, plan, head), anchor);
-    let pointers = builder.first_pointers(&skipped);
-    let end = count.plus(&skipped);
-    let head_end = builder.emitter.nest.combine(head, Op::Min, &end, &lanes.into());
-    let (before, within) = (builder.prefix(&skipped, true), builder.prefix(&head_end, false));
-    let after = builder.emitter.op(VectorOp::Not, Lane::signed(1), &[before]);
-    builder.emitter.active = Some(builder.emitter.op(VectorOp::And, Lane::signed(1), &[within, after]));
-    let mut after_head = builder.body(Carried { pointers, partials: vec![[None; 2]; plan.reductions.len()] });
+    let addressing = Addressing::new(nest, head, plan);
+    let end = count.plus(&addressing.skipped);
 
     // The tail has from one to all of its lanes.
-    let nest = &mut *builder.emitter.nest;
     let beyond = nest.sum(head, &end.offset(-lanes - 1));
     let has_more = nest.emit_with(head, Op::Compare(Condition::Ge), beyond, 0);
     let rounds = nest.emit_with(head, Op::Shr, beyond, lanes.ilog2() as i32);
+    let last_lane = nest.emit_with(head, Op::And, beyond, lanes - 1);
     let has_rounds = nest.emit_with(more, Op::Compare(Condition::Ne), rounds, 0);
     let vectors = shape.trips / lanes as f32;
     nest.branch(head, has_more, vectors.clamp(0.5, 0.99), more, done);
     nest.branch(more, has_rounds, (vectors / 3.0).clamp(0.3, 0.99), main, tail);
 
-    builder.emitter.enter(main);
-    let mut in_main = builder.merge(main, &after_head);
-    let mut after_main = builder.body(in_main.clone());
-    builder.feed(&mut in_main, &mut after_main);
-    builder.emitter.nest.repeat(main, rounds, (vectors - 1.0).max(2.0), tail);
+    let mut emitter = Emitter::new(nest, plan, &addressing, head);
+    let after_head = emitter.head(&end);
 
-    builder.emitter.enter(tail);
-    let mut in_tail = builder.merge(tail, &after_head);
-    builder.feed(&mut in_tail, &mut after_main);
-    let last_lane = builder.emitter.nest.emit_with(tail, Op::And, beyond, lanes - 1);
-    builder.emitter.active = Some(builder.prefix(&Linear::term(last_lane).offset(1), false));
-    let mut after_tail = builder.body(in_tail);
-    builder.emitter.nest.graph.jump(tail, done);
+    emitter.enter(main);
+    let in_main = emitter.merge(&after_head);
+    let after_main = emitter.body(&in_main);
+    emitter.feed(&in_main, &after_main);
+    emitter.nest.repeat(main, rounds, (vectors - 1.0).max(2.0), tail);
 
-    builder.emitter.enter(done);
-    after_head.pointers.clear();
-    after_tail.pointers.clear();
-    let mut at_end = builder.merge(done, &after_head);
-    builder.feed(&mut at_end, &mut after_tail);
+    emitter.enter(tail);
+    let in_tail = emitter.merge(&after_head);
+    emitter.feed(&in_tail, &after_main);
+    emitter.active = Some(emitter.prefix(&Linear::term(last_lane).offset(1), false));
+    let after_tail = emitter.body(&in_tail);
+    emitter.nest.graph.jump(tail, done);
+
+    emitter.enter(done);
+    let at_end = emitter.merge(&after_head);
+    emitter.feed(&at_end, &after_tail);
     for (reduction, partial) in plan.reductions.iter().zip(at_end.partials) {
-        let result = builder.emitter.finish(reduction, partial, &count);
-        let graph = &mut *builder.emitter.nest.graph;
-        graph.replace(graph[reduction.phi].args[BACK], result);
+        let result = emitter.finish(reduction, partial, &count);
+        emitter.nest.graph.replace(emitter.nest.graph[reduction.phi].args[BACK], result);
     }
-    leave(builder.emitter.nest, shape, induction, &count, done);
+    leave(nest, shape, induction, &count, done);
 }
 
 /// Makes `done` take the scalar loop's way out, with the last values of whatever recurs in it.
@@ -115,83 +90,46 @@ fn leave(nest: &mut Nest<'_>, shape: &Shape, induction: &Induction, count: &Line
     nest.graph.move_exit(shape.latch, done);
 }
 
-/// How many elements an access starts after the last aligned address.
-fn misalignment(nest: &mut Nest<'_>, block: Block, plan: &Plan, access: usize) -> Linear {
-    let element = &plan.elements[access];
-    let address = nest.element_address(block, element.array, element.storage, &element.first);
-    let bits = nest.emit(block, Op::Bitcast, Type::Int, &[address]);
-    let bytes = nest.emit_with(block, Op::And, bits, VECTOR_BYTES - 1);
-    Linear::term(nest.emit_with(block, Op::Ushr, bytes, element.storage.log2_bytes() as i32))
-}
-
-impl<'a, 'g> Builder<'a, 'g> {
-    fn new(emitter: Emitter<'a, 'g>, anchor: Option<usize>) -> Self {
-        let plan = emitter.plan;
-        let (mut pointers, mut places) = (Vec::<Pointer>::new(), Vec::new());
-        // The offset in bytes from the vectors of one access to those of another, if they can share a pointer.
-        let apart = |from: usize, to: usize| {
-            let (from, to) = (&plan.elements[from], &plan.elements[to]);
-            let bytes = i32::from(to.bytes());
-            let distance = from.distance_to(to)? - plan.channel_of(to) + plan.channel_of(from);
-            Some(distance * bytes).filter(|offset| offset % VECTOR_BYTES == 0 && offset.abs() <= 2 * VECTOR_BYTES)
-        };
-        for (index, element) in plan.elements.iter().enumerate() {
-            let shared = pointers.iter().enumerate().find_map(|(at, pointer)| Some((at, apart(pointer.leader, index)?)));
-            let step = plan.lanes() * element.stride * i32::from(element.bytes());
-            let (at, offset) = shared.unwrap_or((pointers.len(), 0));
-            if shared.is_none() {
-                let aligned = anchor.is_some_and(|anchor| apart(anchor, index).is_some());
-                pointers.push(Pointer { leader: index, offset: 0, step, aligned });
-            }
-            pointers[at].offset = offset + step - VECTOR_BYTES;
-            places.push((at, offset));
-        }
-        Builder { emitter, pointers, places }
-    }
-
-    fn first_pointers(&mut self, skipped: &Linear) -> Vec<Value> {
-        let (plan, block) = (self.emitter.plan, self.emitter.block);
-        let address = |pointer: &Pointer| {
-            let element = &plan.elements[pointer.leader];
-            let shift = pointer.offset / i32::from(element.bytes()) - plan.channel_of(element);
-            let index = element.first.plus_times(skipped, -element.stride).offset(shift);
-            self.emitter.nest.element_address(block, element.array, element.storage, &index)
-        };
-        self.pointers.iter().map(address).collect()
+impl Emitter<'_, '_> {
+    /// The loop's iterations end at lane `end`, which is usually beyond the head.
+    fn head(&mut self, end: &Linear) -> Carried {
+        let (block, skipped) = (self.block, &self.addressing.skipped);
+        let own_end = self.nest.combine(block, Op::Min, end, &self.plan.lanes().into());
+        let (before, within) = (self.prefix(skipped, true), self.prefix(&own_end, false));
+        let after = self.op(VectorOp::Not, Lane::signed(1), &[before]);
+        self.active = Some(self.op(VectorOp::And, Lane::signed(1), &[within, after]));
+        let progress = Progress { pointers: self.addressing.first.clone(), previous: Vec::new() };
+        let iteration = self.nest.sum(block, &skipped.times(-1));
+        self.body(&Carried { progress, iteration, partials: vec![[None; 2]; self.plan.reductions.len()] })
     }
 
     /// The mask of the first narrowest lanes.
     fn prefix(&mut self, lanes: &Linear, may_be_empty: bool) -> Value {
-        let bytes = lanes.times(self.emitter.plan.expressions.narrowest.into());
-        let bytes = self.emitter.nest.sum(self.emitter.block, &bytes);
-        self.emitter.op(VectorOp::Prefix { may_be_empty }, Lane::signed(1), &[bytes])
+        let bytes = self.nest.sum(self.block, &lanes.times(self.plan.expressions.narrowest.into()));
+        self.op(VectorOp::Prefix { may_be_empty }, Lane::signed(1), &[bytes])
     }
 
-    fn body(&mut self, mut carried: Carried) -> Carried {
-        let position = |&(at, offset): &(usize, i32)| {
-            let Pointer { offset: own, aligned, .. } = self.pointers[at];
-            Position { pointer: carried.pointers[at], offset: offset - own, aligned }
-        };
-        let positions: Vec<_> = self.places.iter().map(position).collect();
-        self.emitter.access_memory(&positions);
-        for (reduction, partial) in self.emitter.plan.reductions.iter().zip(&mut carried.partials) {
-            *partial = self.emitter.fold(reduction, *partial);
+    fn body(&mut self, carried: &Carried) -> Carried {
+        self.iteration = carried.iteration;
+        let progress = self.access_memory(&carried.progress);
+        let folds = self.plan.reductions.iter().zip(&carried.partials);
+        let partials = folds.map(|(reduction, &partial)| self.fold(reduction, partial)).collect();
+        Carried {
+            progress,
+            partials,
+            iteration: self.nest.emit_with(self.block, Op::Add, carried.iteration, self.plan.lanes()),
         }
-        for (value, pointer) in carried.pointers.iter_mut().zip(&self.pointers) {
-            let step = self.emitter.nest.graph.int(pointer.step);
-            *value = self.emitter.nest.emit(self.emitter.block, Op::Add, Type::Address, &[*value, step]);
-        }
-        carried
     }
 
-    /// Phis in `block` with their first inputs.
-    fn merge(&mut self, block: Block, first: &Carried) -> Carried {
-        let (mut phis, nest) = (first.clone(), &mut *self.emitter.nest);
-        phis.values().for_each(|value| *value = nest.add_phi(block, nest.graph[*value].ty, &[*value]));
+    /// Phis in the present block, with their first inputs.
+    fn merge(&mut self, first: &Carried) -> Carried {
+        let mut phis = first.clone();
+        phis.values().for_each(|value| *value = self.nest.add_phi(self.block, self.nest.graph[*value].ty, &[*value]));
         phis
     }
 
-    fn feed(&mut self, phis: &mut Carried, second: &mut Carried) {
-        phis.values().zip(second.values()).for_each(|(phi, input)| self.emitter.nest.graph[*phi].args.push(*input));
+    fn feed(&mut self, phis: &Carried, second: &Carried) {
+        let (mut phis, mut second) = (phis.clone(), second.clone());
+        phis.values().zip(second.values()).for_each(|(phi, input)| self.nest.graph[*phi].args.push(*input));
     }
 }
