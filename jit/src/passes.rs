@@ -40,6 +40,7 @@ pub const PASSES: &[Pass] = &[
     Pass::on_loops("specialize", loops::specialize),
     Pass::on_loops("unroll-fully", loops::unroll_fully),
     Pass::on_loops("canonicalize", canonicalize::run),
+    Pass::on_loops("escape", escape::run_on_arrays),
     Pass::on_loops("hoist", loops::hoist), // Hoisted values have been numbered, and outer loops may now be innermost.
     Pass::on_loops("vectorize", loops::vectorize),
     Pass::on_loops("polls", loops::remove_polls),

@@ -13,7 +13,7 @@ from .processes import TESTS, Failure, exit_after, in_parallel, vm_parser
 from .programs import Program
 
 EXPECTATION = re.compile(r"// graph: (.*)\n[^(]*?(\w+)\(")
-GRAPH = re.compile(r"^(\S+) after control:\n((?:.+\n)+)", re.MULTILINE)
+GRAPH = re.compile(r"^(\S+) after stress:\n((?:.+\n)+)", re.MULTILINE)  # The last before lowering.
 
 
 def count(graph: str, subject: str) -> int:

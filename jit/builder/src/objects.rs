@@ -51,7 +51,9 @@ impl<'a> Builder<'_, 'a> {
     /// Escape analysis usually proves the guard afterwards.
     fn stored_earlier(&mut self, field: &Field<'_>, base: Value) -> Step<Option<Value>> {
         let stored = self.stored.get(&(base, field.offset)).filter(|stored| self.ir.sees(stored.block));
-        let Some(value) = stored.map(|stored| stored.value).filter(|_| self.may_speculate(Reason::Unchanged)) else { return Ok(None) };
+        let Some(value) = stored.map(|stored| stored.value).filter(|_| self.may_speculate(Reason::Unchanged)) else {
+            return Ok(None);
+        };
         let loaded = self.load_field(field, base);
         let is_unchanged = self.ir.compare(Condition::Eq, loaded, value);
         self.guard(is_unchanged, Reason::Unchanged)?;
@@ -59,12 +61,12 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn note_store(&mut self, field: &Field<'_>, base: Value, value: Value) {
-        let is_new = |value: Value| matches!(self.ir.graph[value].op, Op::New(_));
-        if !is_new(base) {
+        if !matches!(self.ir.graph[base].op, Op::New(_)) {
             // It may be any of the new objects.
             self.stored.retain(|key, stored| key.1 != field.offset || stored.is_final);
-        } else if (is_new(value) || self.ir.as_object(value).is_some()) && !field.is_volatile {
-            self.stored.insert((base, field.offset), Stored { value, block: self.ir.block(), is_final: field.is_final });
+        } else if matches!(self.ir.graph[value].op, Op::New(_) | Op::Box(..) | Op::Object(..)) && !field.is_volatile {
+            self.stored
+                .insert((base, field.offset), Stored { value, block: self.ir.block(), is_final: field.is_final });
         } else {
             self.stored.remove(&(base, field.offset));
         }

@@ -84,7 +84,7 @@ impl<'a> Plan<'a> {
         use Instruction::*;
         for _ in 0..MAX_TEST_LENGTH {
             match self.code.decode(bci).ok().filter(|_| bci < self.blocks.range(block).end) {
-                Some((If(..) | IfNull(..) | IfCompare(..) | Return(_), _)) => return true,
+                Some((If(..) | IfNull(..) | IfCompare(..) | Switch(_) | Return(_), _)) => return true,
                 Some((Load(..) | Store(..) | Stack(_) | Int(_) | Null | CheckCast(_), next)) => bci = next,
                 _ => break,
             }

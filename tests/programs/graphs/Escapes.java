@@ -180,7 +180,7 @@ public class Escapes {
     static int deadLocalsAreInNoState(int n) {
         Cell cell = new Cell(n);
         int x = cell.x;
-        table[0] = 3;
+        escaped = null;
         return probe(x);
     }
 

@@ -139,7 +139,8 @@ impl<'c> Queries<'c> {
             class: class.flatten().map(Class::id),
             is_static: field.access().is_static(),
             is_volatile: field.access().is_volatile() || is_referent,
-            is_final: field.access().is_final(), mutability: mutability(field),
+            is_final: field.access().is_final(),
+            mutability: mutability(field),
         }
     }
 }
@@ -170,6 +171,7 @@ fn has_trusted_finals(class: ClassRef) -> bool {
         b"java/lang" | b"java/lang/invoke" | b"java/lang/reflect" | b"jdk/internal/misc" | b"jdk/internal/reflect" => {
             true
         }
+        b"java/util" => class.name().starts_with(b"java/util/Optional"),
         b"java/util/concurrent/atomic" => {
             class.name().ends_with(b"FieldUpdaterImpl") || class.name().ends_with(b"$CASUpdater")
         }

@@ -21,7 +21,7 @@ pub struct Header {
 }
 
 impl Analysis<'_> {
-    /// The graph builder gives a loop one entry.
+    /// A loop has one entry.
     pub(super) fn open_loop(&mut self, block: Block, (entry, mut before): (usize, Heap)) -> Heap {
         let phis = self.graph[block].phis.clone();
         let mut roots: Vec<_> = self.liveness.at_merge[block].iter().map(|&value| (value, self.alias(value))).collect();

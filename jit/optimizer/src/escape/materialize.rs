@@ -67,13 +67,14 @@ impl Analysis<'_> {
         let state = self.graph.map_state(state, &mut { look_up });
         let roots =
             self.graph.frames(state).flat_map(FrameState::uses).filter(|&used| self.graph[used].op == Op::Virtual);
-        let objects: Vec<_> =
+        let mut objects: Vec<_> =
             heap.closure(roots).iter().map(|(name, object)| self.snapshot(heap, *name, object)).collect();
         if objects.is_empty() {
-            state
-        } else {
-            self.graph.states.push(FrameState { objects, ..self.graph[state].clone() })
+            return state;
         }
+        let earlier = self.graph[state].clone();
+        objects.extend(earlier.objects);
+        self.graph.states.push(FrameState { objects, ..earlier })
     }
 
     fn snapshot(&self, heap: &Heap, name: Value, object: &Object) -> VirtualState {

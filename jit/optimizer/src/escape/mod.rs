@@ -34,17 +34,38 @@ enum Lesson {
 }
 
 pub fn run(graph: &mut Graph, cx: &mut Context<'_>) {
-    if !graph.nodes.values().any(|node| is_allocation(node.op)) {
-        return;
+    if graph.nodes.values().any(|node| is_allocation(node.op)) {
+        analyze(graph, cx, FxHashSet::default());
     }
+}
+
+/// Looks again at the arrays of constant length alone, whose indices may be constant now that loops are unrolled.
+pub fn run_on_arrays(graph: &mut Graph, cx: &mut Context<'_>) {
+    let is_candidate =
+        |value: Value| matches!(graph[value].op, Op::NewArray(_)) && graph.as_constant(graph[value].args[0]).is_some();
+    let placed = graph.blocks.values().flat_map(|body| body.nodes.iter().copied());
+    let (arrays, others): (Vec<_>, Vec<_>) =
+        placed.filter(|&value| is_allocation(graph[value].op)).partition(|&value| is_candidate(value));
+    if !arrays.is_empty() {
+        analyze(graph, cx, others.into_iter().map(Lesson::Keep).collect());
+    }
+}
+
+fn analyze(graph: &mut Graph, cx: &mut Context<'_>, lessons: FxHashSet<Lesson>) {
     graph.split_critical_edges();
     let cfg = Cfg::new(graph);
+    let entries =
+        |header: Block| graph[header].predecessors.iter().filter(|&&from| !cfg.is_back_edge(from, header)).count();
+    if cfg.loops.values().any(|repeated| entries(repeated.header) > 1) {
+        return graph.tidy();
+    }
     let mut analysis = Analysis {
         vm: cx.vm,
         liveness: Liveness::new(graph, &cfg),
         cfg: &cfg,
         layouts: FxHashMap::default(),
-        lessons: FxHashSet::default(),
+        reported: lessons.clone(),
+        lessons,
         rewrites: false,
         aliases: Table::default(),
         exits: Table::default(),
@@ -78,6 +99,8 @@ struct Analysis<'a> {
     liveness: Liveness,
     layouts: FxHashMap<(ClassId, u32), Rc<Layout>>,
     lessons: FxHashSet<Lesson>,
+    /// What was settled, and reported, before this analysis began.
+    reported: FxHashSet<Lesson>,
     /// Set for the last walk.
     rewrites: bool,
     /// What a node turned out to be: another value, or the `Virtual` that names an object.

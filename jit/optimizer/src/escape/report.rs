@@ -1,6 +1,6 @@
 //! `-XX:+PrintEscapeAnalysis`: what became of each allocation, and why.
 
-use super::Analysis;
+use super::{Analysis, Lesson};
 use basalt_graph::{Op, State, Value, class_name, source_position};
 use std::fmt::Write;
 
@@ -40,6 +40,9 @@ impl Analysis<'_> {
         let position =
             |state: Option<State>| state.map_or_else(String::new, |state| source_position(self.vm, &self.graph[state]));
         for &(allocation, obstacle) in &self.fates.allocations {
+            if self.reported.contains(&Lesson::Keep(allocation)) {
+                continue;
+            }
             let node = &self.graph[allocation];
             let (Op::New(class) | Op::NewArray(class) | Op::Box(class, ..)) = node.op else { continue };
             let escapes = self.fates.escapes.iter().filter(|escape| escape.0 == allocation);
