@@ -15,6 +15,16 @@ use basalt_lir::{self as lir, Access, Alias, Bank, Block, Class, Flow, Operand, 
 /// Neither a valid reference nor an aligned address.
 const POISON: i32 = 0xdead_dead_u32 as i32;
 
+/// How many of the latest exits a guard may share. The guards ahead of a loop mostly have the same state and reason.
+const SHARED_EXIT_REACH: usize = 4;
+
+/// The cold block of a guard.
+struct Exit {
+    site: SiteId,
+    has_frame: bool,
+    label: Label,
+}
+
 struct Expander<'a> {
     selection: &'a Selection,
     function: &'a Function,
@@ -26,6 +36,7 @@ struct Expander<'a> {
     block: Block,
     label: Label,
     ops: Vec<Op>,
+    exits: Vec<Exit>,
     /// The label of each block's last part, which is known for the blocks that end in a table jump.
     last_labels: Vec<Label>,
 }
@@ -43,6 +54,7 @@ pub fn expand(selection: &Selection, flow: &Flow, frame: &Frame, zaps_registers:
         block: Block::ENTRY,
         label: Label(0),
         ops: Vec::new(),
+        exits: Vec::new(),
         last_labels: vec![Label(0); selection.tables.len()],
     };
     flow.order.iter().for_each(|&block| expander.expand_block(block));
@@ -197,6 +209,23 @@ impl Expander<'_> {
 
     fn expand_guard(&mut self, condition: Condition, guard: &Instruction) {
         let site = guard.site.expect("a guard has a site");
+        let has_frame = self.frame.exists_in(self.block);
+        let mut recent = self.exits.iter().rev().take(SHARED_EXIT_REACH);
+        let twin = recent.find(|it| it.has_frame == has_frame && self.are_alike(it.site, site)).map(|it| it.label);
+        let taken = twin.unwrap_or_else(|| self.add_exit(site, has_frame));
+        let not_taken = self.add_block(Vec::new());
+        self.finish_part(Terminator::Branch { condition, taken, not_taken, probability: 0.0 });
+        self.label = not_taken;
+    }
+
+    fn are_alike(&self, first: SiteId, second: SiteId) -> bool {
+        let (first, second, origins) = (&self.function[first], &self.function[second], &self.selection.origins);
+        origins[first.origin as usize] == origins[second.origin as usize]
+            && first.places == second.places
+            && first.references == second.references
+    }
+
+    fn add_exit(&mut self, site: SiteId, has_frame: bool) -> Label {
         let deoptimize = Op {
             access: Access::Ordered,
             target: Target::Symbol(Symbol::Exit(ExitCall::Deoptimize)),
@@ -205,11 +234,9 @@ impl Expander<'_> {
             site: Some(site.0),
             ..op(Opcode::Call, &[0])
         };
-        let ops =
-            if self.frame.exists_in(self.block) { vec![deoptimize] } else { vec![self.frame.build(), deoptimize] };
-        let (taken, not_taken) = (self.add_block(ops), self.add_block(Vec::new()));
-        self.finish_part(Terminator::Branch { condition, taken, not_taken, probability: 0.0 });
-        self.label = not_taken;
+        let label = self.add_block(if has_frame { vec![deoptimize] } else { vec![self.frame.build(), deoptimize] });
+        self.exits.push(Exit { site, has_frame, label });
+        label
     }
 
     fn expand_terminator(&mut self, instruction: &Instruction) -> Terminator {

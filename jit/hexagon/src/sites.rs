@@ -6,6 +6,7 @@ use basalt_layout::site::{VirtualField, VirtualObject};
 use basalt_lir::{self as lir, Part, Place};
 
 /// What selection knows about a site.
+#[derive(PartialEq)]
 pub struct Origin {
     pub state: Option<State>,
     /// What each of the site's first variables is for.
@@ -15,7 +16,7 @@ pub struct Origin {
 }
 
 /// A value of the graph is this part of a variable, plus a constant.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Holding {
     pub value: Value,
     pub part: Part,

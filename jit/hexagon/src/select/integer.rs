@@ -124,7 +124,7 @@ impl Selector<'_> {
     }
 
     /// The other argument of a foldable `op` that has a constant, and the constant.
-    fn constant_form(&self, op: Op, value: Value) -> Option<(Value, i32)> {
+    pub fn constant_form(&self, op: Op, value: Value) -> Option<(Value, i32)> {
         let node = self.foldable(value).filter(|it| it.op == op)?;
         Some((node.args[0], self.int_constant(node.args[1])?))
     }
@@ -224,6 +224,9 @@ impl Selector<'_> {
                 (Op::Add | Op::Sub, Op::Mul, None) => {
                     let opcode = if node.op == Op::Add { MulAccumulate } else { MulDeduct };
                     emit!(self, opcode, self.accumulator(total), self.operand(first), self.operand(inner.args[1]))
+                }
+                (Op::Add, Op::Add, Some(offset)) if node.ty == Type::Address && self.graph[first].ty == Type::Int => {
+                    self.element_pointer(total, first, offset)?
                 }
                 (Op::And, Op::Xor, Some(-1)) => emit!(self, AndNot, self.operand(total), self.operand(first)),
                 (Op::Or, Op::Xor, Some(-1)) => emit!(self, OrNot, self.operand(total), self.operand(first)),

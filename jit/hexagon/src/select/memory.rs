@@ -104,6 +104,11 @@ impl Selector<'_> {
             (Some(address), Some(index)) => Address::Table(self.operand(index), shift, address.wrapping_add(offset)),
             (None, None) => Address::Offset(self.operand(base), offset),
             (None, Some(index)) => match as_offset(self.graph, index).filter(|_| self.foldable(index).is_some()) {
+                // A lone neighbour gets a base of its own, which takes the sum off the path to the access.
+                Some((index, addend)) if self.values[index].index_sums == 1 && self.is_invariant(base) => {
+                    let start = self.displaced(base, offset.wrapping_add(addend << scale));
+                    Address::Indexed(start, self.operand(index), shift)
+                }
                 Some((index, addend)) => {
                     Address::Offset(self.scaled(base, index, scale), offset.wrapping_add(addend << scale))
                 }
@@ -114,14 +119,23 @@ impl Selector<'_> {
                     });
                     Address::Indexed(self.operand(base), bytes, 0)
                 }
-                None => {
-                    let start = self.shared_pointer(Key::Offset(base, offset), &[base], &|this| {
-                        emit!(this, AddImm, this.operand(base), offset)
-                    });
-                    Address::Indexed(start, self.operand(index), shift)
-                }
+                None => Address::Indexed(self.displaced(base, offset), self.operand(index), shift),
             },
         }
+    }
+
+    fn displaced(&mut self, base: Value, offset: i32) -> Operand {
+        self.shared_pointer(Key::Offset(base, offset), &[base], &|this| emit!(this, AddImm, this.operand(base), offset))
+    }
+
+    /// `array + (bytes + offset)`, from the start of the elements that the accesses around it use too.
+    pub fn element_pointer(&mut self, array: Value, bytes: Value, offset: i32) -> Option<Operand> {
+        if self.graph[array].ty != Type::Reference {
+            return None;
+        }
+        let (index, shift) = self.constant_form(Op::Shl, bytes).filter(|it| it.1 < 8).unwrap_or((bytes, 0));
+        let (start, index) = (self.displaced(array, offset), self.operand(index));
+        Some(self.add_scaled(start, index, shift))
     }
 
     fn scaled(&mut self, base: Value, index: Value, scale: u8) -> Operand {

@@ -1,6 +1,6 @@
 //! Where each value is defined and how it is used, which decides what can be folded into what.
 
-use basalt_graph::{Block, Cfg, Graph, Op, Table, Type, Value};
+use basalt_graph::{Block, Cfg, Graph, Node, Op, Table, Type, Value};
 use basalt_lir::Operand;
 
 #[derive(Clone, Copy)]
@@ -12,6 +12,8 @@ pub struct Facts {
     pub use_count: u8,
     /// It adds a constant to an `int`, and needs no register: frame states hold that `int` instead.
     pub is_implied: bool,
+    /// How many accesses are indexed by it plus a constant. Saturates.
+    pub index_sums: u8,
     /// The sum that steps a pointer or a counter by a constant.
     pub step: Value,
     /// The last node that uses it, a pointer's step aside.
@@ -26,9 +28,25 @@ pub fn as_offset(graph: &Graph, value: Value) -> Option<(Value, i32)> {
     Some((node.args[0], graph.as_constant(node.args[1])? as i32))
 }
 
+fn index_of(node: &Node) -> Option<Value> {
+    match (node.op, &node.args[..]) {
+        (Op::Load(_), &[_, index]) | (Op::Store(_), &[_, index, _]) => Some(index),
+        _ => None,
+    }
+}
+
 pub fn gather(graph: &Graph, cfg: &Cfg) -> Table<Value, Facts> {
     let (step, last_user) = (Value::DEAD, Value::DEAD);
-    let blank = Facts { block: None, position: 0, use_count: 0, is_implied: false, step, last_user, operand: None };
+    let blank = Facts {
+        block: None,
+        position: 0,
+        use_count: 0,
+        index_sums: 0,
+        is_implied: false,
+        step,
+        last_user,
+        operand: None,
+    };
     let mut values = Table::filled(graph.nodes.len(), blank);
     let mut states = Vec::new();
     let mut position = 0;
@@ -48,6 +66,9 @@ pub fn gather(graph: &Graph, cfg: &Cfg) -> Table<Value, Facts> {
                 {
                     values[counter].step = argument;
                 }
+            }
+            if let Some((index, _)) = index_of(node).and_then(|it| as_offset(graph, it)) {
+                values[index].index_sums = values[index].index_sums.saturating_add(1);
             }
             states.extend(node.state);
         }
@@ -72,12 +93,8 @@ pub fn gather(graph: &Graph, cfg: &Cfg) -> Table<Value, Facts> {
 /// The base of a sum that only frame states use, but for one address that will absorb it.
 fn implying(graph: &Graph, values: &Table<Value, Facts>, value: Value) -> Option<Value> {
     let facts = &values[value];
-    let is_absorbed = || {
-        let user = &graph[facts.last_user];
-        let is_index =
-            matches!((user.op, user.args.len()), (Op::Load(_), 2) | (Op::Store(_), 3)) && user.args[1] == value;
-        is_index && values[facts.last_user].block == facts.block
-    };
+    let is_absorbed =
+        || index_of(&graph[facts.last_user]) == Some(value) && values[facts.last_user].block == facts.block;
     if facts.use_count > 1 || graph[value].ty != Type::Int {
         return None;
     }

@@ -47,7 +47,7 @@ pub fn liveness_with_bases<T>(function: &mut Function<T>, flow: &Flow) -> Livene
     }
 
     let mut live = empty_set(function.variable_count());
-    let mut added = Vec::new();
+    let (mut added, mut extends_a_life) = (Vec::new(), false);
     for &block in &flow.order {
         if !function[block].instructions.iter().any(Instruction::is_safepoint) {
             continue;
@@ -57,17 +57,18 @@ pub fn liveness_with_bases<T>(function: &mut Function<T>, flow: &Flow) -> Livene
             instruction.defined_variables().for_each(|it| _ = live.discard(it));
             function.cold_uses(instruction).iter().for_each(|&it| _ = live.add(it));
             if let Some(site) = instruction.site.filter(|_| instruction.is_safepoint()) {
-                added.extend(derived.iter().filter(|(pointer, _)| live.has(*pointer)).map(|&(_, base)| (site, base)));
+                for &(_, base) in derived.iter().filter(|(pointer, _)| live.has(*pointer)) {
+                    added.push((site, base));
+                    extends_a_life |= !live.has(base);
+                }
             }
             instruction.used_variables().for_each(|it| _ = live.add(it));
         }
     }
-    let mut changed = false;
     for (site, base) in added {
         if !function[site].values.contains(&base) {
             function[site].values.push(base);
-            changed = true;
         }
     }
-    if changed { Liveness::new(function, flow) } else { liveness }
+    if extends_a_life { Liveness::new(function, flow) } else { liveness }
 }
