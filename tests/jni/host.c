@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define JNI(function, ...) (*env)->function(env, ##__VA_ARGS__)
+#define JNI(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
 #define STRING "Ljava/lang/String;"
 #define MANY "(IJFBDJCLjava/lang/Object;DDDFDDDSJZ)" STRING
 #define EACH_PRIMITIVE(X)                                                                               \

@@ -4,8 +4,10 @@ use std::marker::PhantomData;
 
 use basalt_classfile::FieldType;
 use basalt_core::{ClassRef, MethodRef, Thread, Value, exception};
+use basalt_layout::{Kind, Storage};
 
 use crate::error::{Failure, Outcome};
+use crate::value::MAX_ARGUMENTS;
 use crate::{ClassName, Env, JavaValue, Object, Parameters, Result, vm};
 
 /// A static method that takes the tuple `P` and gives `R`.
@@ -79,6 +81,25 @@ impl Target {
     }
 }
 
+/// Calls a method whose lookup compared the types, so that its descriptor need not be read again.
+#[inline(always)]
+fn invoke<R: JavaValue>(thread: &mut Thread, method: MethodRef, arguments: &[Value]) -> Outcome<R> {
+    let (mut slots, mut count) = ([std::mem::MaybeUninit::uninit(); 2 * MAX_ARGUMENTS], 0);
+    for argument in arguments {
+        for _ in 0..argument.kind().map_or(0, Kind::words) {
+            slots[count].write(argument.to_bits(thread));
+            count += 1;
+        }
+    }
+    // SAFETY: `count` slots were just written. They match the descriptor, as `R` does, and nothing has collected since
+    // they or the result were read.
+    let result = unsafe {
+        let bits = thread.call_with_slots(method, slots[..count].assume_init_ref())?;
+        Value::from_bits(thread, R::STORAGE.map(Storage::kind), bits)
+    };
+    R::from_java(thread, result)
+}
+
 pub(crate) fn check_class(thread: &Thread, value: Value, expected: ClassRef) -> Outcome<()> {
     match value.reference().map(|object| thread.class_of(object)) {
         Some(actual) if !actual.is_subtype_of(expected) => {
@@ -113,8 +134,8 @@ impl<P: Parameters, R: JavaValue> StaticMethod<P, R> {
         env.enter(|thread| {
             let arguments = arguments.into_java_values(thread)?;
             self.0.check(thread, &arguments)?;
-            let result = thread.call(self.0.method, &arguments)?;
-            R::from_java(thread, result)
+            thread.initialize(self.0.method.class())?;
+            invoke(thread, self.0.method, &arguments)
         })
     }
 
@@ -132,8 +153,7 @@ impl<P: Parameters, R: JavaValue> Method<P, R> {
             let (receiver, mut arguments) = (receiver.local(thread)?, arguments.into_java_values(thread)?);
             arguments.insert(0, receiver.into());
             self.0.check(thread, &arguments)?;
-            let result = thread.call(thread.class_of(receiver).select(self.0.method)?, &arguments)?;
-            R::from_java(thread, result)
+            invoke(thread, thread.class_of(receiver).select(self.0.method)?, &arguments)
         })
     }
 
@@ -162,7 +182,7 @@ impl<P: Parameters> Constructor<P> {
             let (object, mut arguments) = (thread.new_object(self.0.method.class())?, arguments.into_java_values(thread)?);
             arguments.insert(0, object.into());
             self.0.check(thread, &arguments)?;
-            thread.call(self.0.method, &arguments)?;
+            invoke::<()>(thread, self.0.method, &arguments)?;
             Ok(Object::new(thread, object))
         })
     }

@@ -242,7 +242,10 @@ pub trait Parameters: ConvertAll {}
 
 impl<T: ConvertAll> Parameters for T {}
 
-pub type Values = SmallVec<[Value; 9]>;
+/// A receiver, and eight parameters.
+pub const MAX_ARGUMENTS: usize = 9;
+
+pub type Values = SmallVec<[Value; MAX_ARGUMENTS]>;
 
 pub trait ConvertAll {
     fn fit<'a>(declared: impl Iterator<Item = FieldType<'a>>) -> bool;

@@ -38,6 +38,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let peak = samples.iter().map(|[low, high]| i16::from_ne_bytes([low.get(), high.get()]).abs()).max();
     println!("a peak of 10000 became {}", peak.unwrap_or_default());
+    assert!(peak < Some(1000), "the filter let the wave through");
     if worst > 0 {
         println!("the worst block of {BLOCK_SAMPLES} samples took {worst} packets");
     }

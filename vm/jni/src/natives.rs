@@ -87,7 +87,7 @@ fn call(thread: &mut Thread, mut arguments: Arguments) -> Result<u64> {
         if method.access().is_static() {
             outgoing.push(Kind::Reference, Handle::from_local(thread.mirror_of(method.class())).bits());
         }
-        for kind in method.argument_kinds() {
+        for &kind in method.cached_argument_kinds() {
             let bits = match arguments.take_value(thread, kind) {
                 Value::Reference(object) => object.map(Handle::from_local).unwrap_or_default().bits(),
                 primitive => primitive.to_bits(thread),

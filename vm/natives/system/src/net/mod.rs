@@ -32,8 +32,21 @@ pub fn register(natives: &mut Natives) {
     local::register(natives);
     options::register(natives);
     sockets::register(natives);
+    for (name, index) in [("getLower0", 0), ("getUpper0", 1)] {
+        natives.class("sun/net/PortConfig").method(name, move |_: &mut Thread| Ok(ephemeral_port(index).unwrap_or(-1)));
+    }
+    natives.class("sun/net/dns/ResolverConfigurationImpl").method("fallbackDomain0", |thread: &mut Thread| {
+        let host = os::network::host_name().ok().filter(|_| Host::of(thread).permissions().network);
+        host.as_ref().and_then(|host| host.split_once('.')).map(|(_, domain)| thread.new_string(domain)).transpose()
+    });
     // Only Windows, macOS and GNOME keep proxy settings; the JDK then uses its properties.
     natives.class("sun/net/spi/DefaultProxySelector").method("init", |_: &mut Thread| Ok(false));
+}
+
+/// The lowest or the highest of the ports that the system picks from.
+fn ephemeral_port(index: usize) -> Option<i32> {
+    let range = String::from_utf8(file::read("/proc/sys/net/ipv4/ip_local_port_range").ok()?).ok()?;
+    range.split_whitespace().nth(index)?.parse().ok()
 }
 
 /// The exception for a failure to make, bind, connect or configure a socket.
