@@ -4,6 +4,7 @@
 
 use std::ffi::{CStr, OsStr, OsString};
 pub use std::fs::{canonicalize, hard_link, read, read_link};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
@@ -152,9 +153,10 @@ pub fn path_of(descriptor: RawFd) -> PathBuf {
     format!("/proc/self/fd/{descriptor}").into()
 }
 
-/// A file without a name that lives in memory.
+/// A file that lives in memory. Its [`path_of`] links to a name that no other such file has.
 pub fn create_in_memory(contents: &[u8]) -> io::Result<OwnedFd> {
-    let descriptor = call!(memfd_create(c"basalt", libc::MFD_CLOEXEC))?;
+    let name = format!("basalt-{:x}", RandomState::new().hash_one(()));
+    let descriptor = call!(memfd_create(&*c_path(Path::new(&name))?, libc::MFD_CLOEXEC))?;
     // SAFETY: the descriptor is new, so nothing else owns it.
     let mut file = unsafe { std::fs::File::from_raw_fd(descriptor) };
     file.write_all(contents)?;

@@ -91,7 +91,7 @@ pub struct Statistics {
 
 /// `None` if there is no such process. See `proc_pid_stat(5)`.
 pub fn statistics(process: u32) -> Option<Statistics> {
-    // The task's file has the same columns, and qemu does not replace it with one of its own making.
+    // Under its plain name, qemu replaces this process's file with one in which most columns are zero.
     let own = (process == current_id()).then(|| format!("/proc/{process}/task/../stat"));
     let text = file::read(own.unwrap_or_else(|| format!("/proc/{process}/stat"))).ok()?;
     // The second column is the command's name, which may hold anything.

@@ -120,7 +120,13 @@ impl Options {
             self.java_home = Some(path.into());
             return Ok(());
         }
-        self.given.push(option.to_owned());
+        // As in `java`, what describes the program does not count as an option of the VM.
+        if !["-Djava.class.path=", "-Dsun.java.command=", "-Dsun.java.launcher="]
+            .iter()
+            .any(|key| option.starts_with(key))
+        {
+            self.given.push(option.to_owned());
+        }
         match option {
             "-Xint" => self.mode = ExecutionMode::Interpreted,
             "-Xcomp" => self.mode = ExecutionMode::Compiled,

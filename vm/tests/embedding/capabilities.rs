@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use basalt::{Capability, Result};
 
@@ -9,15 +10,19 @@ use crate::{call, guest, thrown, with_guest};
 
 #[test]
 fn files_are_confined_to_what_is_granted() -> Result<()> {
-    let root = tempfile::tempdir()?;
-    let path = |name: &str| root.path().join(name).display().to_string();
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("capabilities");
+    if root.exists() {
+        std::fs::remove_dir_all(&root)?;
+    }
+    let path = |name: &str| root.join(name).display().to_string();
     for folder in ["readable", "writable", "secret"] {
-        std::fs::create_dir(path(folder))?;
+        std::fs::create_dir_all(path(folder))?;
         std::fs::write(path(&format!("{folder}/file")), folder)?;
     }
     symlink("../secret", path("writable/door"))?;
     symlink("../secret/new", path("writable/dangling"))?;
-    let builder = guest().grant(Capability::Read(path("readable").into())).grant(Capability::Write(path("writable").into()));
+    let builder =
+        guest().grant(Capability::Read(path("readable").into())).grant(Capability::Write(path("writable").into()));
     with_guest(builder, |_, env| {
         assert_eq!(call::<String>(env, "read", (path("writable/../readable/file"),))?, "readable");
         call::<()>(env, "write", (path("writable/new"),))?;
@@ -25,7 +30,11 @@ fn files_are_confined_to_what_is_granted() -> Result<()> {
             assert_eq!(thrown(call::<String>(env, "read", (path(name),))), "java.io.FileNotFoundException", "{name}");
         }
         for name in ["readable/file", "writable/../new", "writable/door/new", "writable/dangling"] {
-            assert_eq!(thrown(call::<()>(env, "write", (path(name),))), "java.nio.file.AccessDeniedException", "{name}");
+            assert_eq!(
+                thrown(call::<()>(env, "write", (path(name),))),
+                "java.nio.file.AccessDeniedException",
+                "{name}"
+            );
         }
         let link = (path("writable/link"), path("secret"));
         assert_eq!(thrown(call::<()>(env, "link", link)), "java.nio.file.AccessDeniedException");
@@ -48,11 +57,14 @@ fn everything_else_is_refused_by_default_and_works_once_granted() -> Result<()> 
         Ok(())
     })?;
     let granted = [Capability::Network, Capability::Processes, Capability::Environment, Capability::RawMemory];
-    with_guest(granted.into_iter().fold(guest().stderr(std::io::sink()), |builder, one| builder.grant(one)), |_, env| {
-        call::<()>(env, "connect", (port,))?;
-        assert_eq!(call::<i32>(env, "spawn", ())?, 7);
-        assert!(call::<bool>(env, "seesEnvironment", ())?);
-        call::<()>(env, "loadUnsafe", ())?;
-        call(env, "reinterpret", ())
-    })
+    with_guest(
+        granted.into_iter().fold(guest().stderr(std::io::sink()), |builder, one| builder.grant(one)),
+        |_, env| {
+            call::<()>(env, "connect", (port,))?;
+            assert_eq!(call::<i32>(env, "spawn", ())?, 7);
+            assert!(call::<bool>(env, "seesEnvironment", ())?);
+            call::<()>(env, "loadUnsafe", ())?;
+            call(env, "reinterpret", ())
+        },
+    )
 }

@@ -97,9 +97,9 @@ mod tests {
 
     #[test]
     fn paths_are_judged_by_where_they_lead() {
-        let folder = tempfile::tempdir().unwrap();
-        let (inside, outside) = (folder.path().join("inside"), folder.path().join("outside"));
-        std::fs::create_dir(&inside).and(std::fs::create_dir(&outside)).unwrap();
+        let folder = std::env::temp_dir().join(format!("basalt-permissions-{}", std::process::id()));
+        let (inside, outside) = (folder.join("inside"), folder.join("outside"));
+        std::fs::create_dir_all(&inside).and(std::fs::create_dir(&outside)).unwrap();
         file::symlink("../outside", inside.join("out")).unwrap();
         file::symlink("../outside/new", inside.join("dangling")).unwrap();
         file::symlink("cycle", inside.join("cycle")).unwrap();
@@ -116,5 +116,6 @@ mod tests {
         }
         assert!(allows("out", Access::Read, LastLink::Keep) && !allows("out/", Access::Read, LastLink::Keep));
         assert!(allows("..", Access::Inspect, LastLink::Follow) && !allows("out", Access::Inspect, LastLink::Follow));
+        std::fs::remove_dir_all(folder).unwrap();
     }
 }
