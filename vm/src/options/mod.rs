@@ -171,7 +171,7 @@ impl Options {
             self.append_path("jdk.boot.class.path.append", paths);
         } else if switch.starts_with("-Xrun") || ["-javaagent", "-agentlib", "-agentpath"].contains(&switch) {
             return Err(OptionError::Unsupported { feature: "agents and debuggers", option: option.to_owned() });
-        } else if !hotspot::is_harmless_option(switch) && !(self.ignore_unrecognized && option.starts_with("-X")) {
+        } else if !(hotspot::is_harmless_option(switch) || (self.ignore_unrecognized && option.starts_with("-X"))) {
             return Err(OptionError::Unrecognized(option.to_owned()));
         }
         Ok(())

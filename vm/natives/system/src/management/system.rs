@@ -1,6 +1,5 @@
 //! `com.sun.management.OperatingSystemMXBean`, which describes the machine rather than a container on it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use basalt_core::{Local, Natives, Thread};
@@ -17,10 +16,13 @@ const UNAVAILABLE: i32 = -1;
 /// The counters of `/proc/stat` advance a hundred times a second.
 const TICK: Duration = Duration::from_millis(10);
 
+type Size = fn(Memory) -> u64;
+type Reading<T> = fn() -> Option<T>;
+
 pub fn register(natives: &mut Natives) {
     natives.class("jdk/internal/platform/CgroupMetrics").method("isUseContainerSupport", |_: &mut Thread| Ok(false));
     let bean = natives.class("com/sun/management/internal/OperatingSystemImpl");
-    let sizes: [(_, fn(Memory) -> u64); 4] = [
+    let sizes: [(_, Size); 4] = [
         ("getTotalMemorySize0", |memory| memory.total),
         ("getFreeMemorySize0", |memory| memory.free),
         ("getTotalSwapSpaceSize0", |memory| memory.total_swap),
@@ -29,7 +31,7 @@ pub fn register(natives: &mut Natives) {
     for (name, size) in sizes {
         bean.method(name, move |_: &mut Thread, _: Local| Ok(size(machine::memory().map_err(io_exception)?) as i64));
     }
-    let figures: [(_, fn() -> Option<u64>); 4] = [
+    let figures: [(_, Reading<u64>); 4] = [
         ("getCommittedVirtualMemorySize0", || Some(process::statistics(process::current_id())?.virtual_bytes)),
         ("getProcessCpuTime0", || Some(process_time()?.as_nanos() as u64)),
         ("getOpenFileDescriptorCount0", || Some(process::open_descriptor_count().ok()? as u64)),
@@ -38,12 +40,12 @@ pub fn register(natives: &mut Natives) {
     for (name, figure) in figures {
         bean.method(name, move |_: &mut Thread, _: Local| Ok(figure().map_or(UNAVAILABLE.into(), u64::cast_signed)));
     }
-    let loads: [(_, fn() -> Option<(u64, u64)>); 2] = [
+    let loads: [(_, Reading<(u64, u64)>); 2] = [
         ("getCpuLoad0", machine::processor_ticks),
         ("getProcessCpuLoad0", || Some((process_time()?.div_duration_f64(TICK) as u64, machine::processor_ticks()?.1))),
     ];
     for (name, ticks) in loads {
-        let previous = Arc::new(Mutex::new((0, 0)));
+        let previous = Mutex::new((0, 0));
         bean.method(name, move |_: &mut Thread, _: Local| {
             Ok(ticks().map_or(UNAVAILABLE.into(), |now| load(std::mem::replace(&mut previous.lock(), now), now)))
         });
