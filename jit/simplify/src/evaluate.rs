@@ -1,7 +1,7 @@
 //! Java's arithmetic on constants.
 
 use basalt_graph::{Op, Type};
-use basalt_layout::Storage;
+use basalt_layout::{Rotate, Storage};
 
 macro_rules! integer {
     ($name:ident, $signed:ty, $unsigned:ty) => {
@@ -24,8 +24,7 @@ macro_rules! integer {
                 Op::Shl => a.wrapping_shl(b as u32),
                 Op::Shr => a.wrapping_shr(b as u32),
                 Op::Ushr => (a as $unsigned).wrapping_shr(b as u32) as $signed,
-                // LLVM 22 drops the mask of a 32-bit rotation's count on Hexagon, unless it is hidden.
-                Op::RotateLeft => a.rotate_left(std::hint::black_box(b as u32 % <$signed>::BITS)),
+                Op::RotateLeft => (a as $unsigned).rotated(b as u32) as $signed,
                 Op::LeadingZeros => a.leading_zeros() as $signed,
                 Op::TrailingZeros => a.trailing_zeros() as $signed,
                 Op::BitCount => a.count_ones() as $signed,

@@ -10,8 +10,10 @@ pub mod foreign;
 mod ids;
 mod kind;
 pub mod object;
+mod rotate;
 pub mod site;
 pub mod thread;
 
 pub use ids::{ClassId, MethodId, ObjectId};
 pub use kind::{Kind, Storage};
+pub use rotate::Rotate;

@@ -8,7 +8,7 @@ use basalt_layout::call::Cell;
 use basalt_layout::class::ClassHeader;
 use basalt_layout::foreign::ImplicitException;
 use basalt_layout::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET};
-use basalt_layout::{ClassId, MethodId, Storage};
+use basalt_layout::{ClassId, MethodId, Rotate, Storage};
 use basalt_runtime::atomic;
 use basalt_runtime::class::MIRROR_CLASS_OFFSET;
 use basalt_runtime::os::memory::pointer;
@@ -479,11 +479,10 @@ pub(super) unsafe fn dispatch(thread: &mut Thread, pc: Address, mut word: Word) 
                     _ => defer!(),
                 },
                 Op::DoubleSqrt => set!(get!(f64, a).sqrt()),
-                // LLVM 22 drops the mask of a 32-bit rotation's count on Hexagon, unless it is hidden.
-                Op::IntRotateLeft => set!(get!(u32, a).rotate_left(std::hint::black_box(get!(u32, b) % 32))),
-                Op::IntRotateRight => set!(get!(u32, a).rotate_right(std::hint::black_box(get!(u32, b) % 32))),
-                Op::LongRotateLeft => set!(get!(u64, a).rotate_left(get!(u32, b))),
-                Op::LongRotateRight => set!(get!(u64, a).rotate_right(get!(u32, b))),
+                Op::IntRotateLeft => set!(get!(u32, a).rotated(get!(u32, b))),
+                Op::IntRotateRight => set!(get!(u32, a).rotated(get!(u32, b).wrapping_neg())),
+                Op::LongRotateLeft => set!(get!(u64, a).rotated(get!(u32, b))),
+                Op::LongRotateRight => set!(get!(u64, a).rotated(get!(u32, b).wrapping_neg())),
                 Op::GetClass => set!((*pointer::<ClassHeader>(class_of!(object!(a)).0)).mirror.as_ptr().read()),
                 Op::IsInstance => {
                     let (wanted, object) = (Class::of(ClassId(load(object!(a) + MIRROR_CLASS_OFFSET))), get!(u32, b));
