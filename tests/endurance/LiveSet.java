@@ -1,4 +1,4 @@
-/** Keeps a fixed amount of small objects alive while it allocates. Takes {@code LIVE_MB ALLOCATED_MB REPLACE_ONE_IN}. */
+/** Keeps small objects alive while it allocates more. Takes {@code LIVE_MB ALLOCATED_MB REPLACE_ONE_IN}. */
 final class LiveSet {
     /** 32 bytes. */
     private static final class Node {
@@ -42,7 +42,9 @@ final class LiveSet {
 
         for (int slot = 0; slot < live.length; slot++) {
             int length = 0;
-            for (Node node = live[slot]; node != null && node.key == slot && node.check == ~slot; node = node.next) length++;
+            for (Node node = live[slot]; node != null && node.key == slot && node.check == ~slot; node = node.next) {
+                length++;
+            }
             if (length != LIST_LENGTH) throw new AssertionError("list " + slot + " is damaged");
         }
     }

@@ -61,7 +61,8 @@ macro_rules! for_each_reference {
                 let $slot = $object + offset;
                 $body;
             }
-            $crate::heap::scan::for_each_word!($slot in $crate::heap::scan::reference_run($object, $descriptor) => $body);
+            let run = $crate::heap::scan::reference_run($object, $descriptor);
+            $crate::heap::scan::for_each_word!($slot in run => $body);
             $descriptor.object_bytes($object)
         }
     }};

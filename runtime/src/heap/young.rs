@@ -92,7 +92,8 @@ impl Copier<'_> {
                     for_each_word!(slot in dirty => copier.update::<true>(slot));
                     descriptor.object_bytes(object)
                 } else {
-                    for_each_reference!(slot in object, descriptor, descriptor.reference_words => copier.update::<true>(slot))
+                    let words = descriptor.reference_words;
+                    for_each_reference!(slot in object, descriptor, words => copier.update::<true>(slot))
                 };
             }
         }
@@ -108,7 +109,8 @@ impl Copier<'_> {
             // SAFETY: copies lie one after another.
             let bytes = unsafe {
                 let descriptor = descriptor(object);
-                for_each_reference!(slot in object, descriptor, descriptor.reference_words => copier.update::<OLD>(slot))
+                let words = descriptor.reference_words;
+                for_each_reference!(slot in object, descriptor, words => copier.update::<OLD>(slot))
             };
             if OLD {
                 copier.cards.record_object(object, object + bytes);

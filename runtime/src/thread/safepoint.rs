@@ -1,7 +1,8 @@
 //! Stopping the world.
 //!
 //! A thread announces that it runs and then looks for a request; the stopper announces its request and then looks for
-//! running threads. Both are sequentially consistent, so at least one sees the other, and neither takes a lock otherwise.
+//! running threads. Both are sequentially consistent, so at least one sees the other, and neither takes a lock
+//! otherwise.
 
 use super::{RemoteThread, Shared, Thread};
 use crate::monitor;

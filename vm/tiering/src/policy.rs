@@ -1,9 +1,9 @@
 //! When a method is profiled and compiled, and what happens after a speculation fails.
 //!
-//! Compiling an instruction costs as much as interpreting it a few thousand times, which sets the thresholds. Loops heat
-//! a method faster than calls from the interpreter do, so that a loop is compiled before the methods that it inlines,
-//! which then never are. A failed speculation sends the method back to the interpreter, to bring its profile up to date:
-//! briefly at first, and then for ever longer, so a method is compiled only a logarithmic number of times.
+//! Compiling an instruction costs as much as interpreting it a few thousand times, which sets the thresholds. Loops
+//! heat a method faster than calls from the interpreter do, so that a loop is compiled before the methods that it
+//! inlines, which then never are. A failed speculation sends the method back to the interpreter, to bring its profile
+//! up to date: briefly at first, and then for ever longer, so a method is compiled only a logarithmic number of times.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

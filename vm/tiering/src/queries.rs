@@ -164,7 +164,8 @@ fn mutability(field: FieldRef) -> Mutability {
     }
 }
 
-/// Reflection refuses to write the final fields of records and hidden classes, and the JDK leaves these of its own alone.
+/// Reflection refuses to write the final fields of records and hidden classes, and the JDK leaves these of its own
+/// alone.
 fn has_trusted_finals(class: ClassRef) -> bool {
     let is_record = class.parent().is_some_and(|parent| parent.is_boot() && parent.name() == b"java/lang/Record");
     let is_trusted_library = match class.package() {
