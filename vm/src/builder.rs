@@ -58,7 +58,7 @@ impl Builder {
         self
     }
 
-    /// Applies one of the launcher's VM options, such as `-Xmx16m`, `-ea` or `--add-opens=java.base/java.io=ALL-UNNAMED`.
+    /// Applies one of the launcher's VM options, such as `-Xmx16m`, `-ea` or `--add-modules=java.sql`.
     pub fn option(self, option: &str) -> Builder {
         self.attempt(|builder| Ok(builder.options.apply(option)?))
     }

@@ -124,7 +124,7 @@ impl Drop for Env<'_> {
     }
 }
 
-/// A way to name a class: a string such as `"demo/Filter"` or `"demo.Filter"`, or its `Class` as an [`&Object`](Object).
+/// A way to name a class: a string such as `"demo/Filter"` or `"demo.Filter"`, or its `Class` as an `&Object`.
 pub trait ClassName: FindClass {}
 
 impl ClassName for &str {}

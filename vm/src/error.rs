@@ -119,7 +119,8 @@ impl Failure {
             message: message.map(|message| thread.read_string(message)),
             trace: thread.describe(thread.throw(throwable)),
         }));
-        let is_exhaustion = [exception::OUT_OF_MEMORY, exception::STACK_OVERFLOW].map(str::as_bytes).contains(&class.name());
+        let is_exhaustion =
+            [exception::OUT_OF_MEMORY, exception::STACK_OVERFLOW].map(str::as_bytes).contains(&class.name());
         if is_exhaustion { Error::Exhausted(exception) } else { Error::Exception(exception) }
     }
 }

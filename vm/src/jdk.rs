@@ -12,7 +12,8 @@ const SYSTEM_JDKS: &str = "/usr/lib/jvm";
 /// Opens the class library in `home`. Without one it takes the first JDK 25 among: the folder above the running
 /// program's own (as in a bundle), `JAVA_HOME`, the JDK of the `java` on `PATH`, and those of the system.
 pub fn open(home: Option<&Path>) -> Result<(PathBuf, Image)> {
-    let open = |home: &Path| Ok((std::path::absolute(home)?, Image::open(home).map_err(|why| Error::Start(why.to_string()))?));
+    let open =
+        |home: &Path| Ok((std::path::absolute(home)?, Image::open(home).map_err(|why| Error::Start(why.to_string()))?));
     if let Some(home) = home {
         return open(home);
     }

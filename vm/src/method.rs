@@ -52,7 +52,12 @@ impl Env<'_> {
         self.look_up::<P, ()>(class, "<init>", false).map(|target| Constructor(target, PhantomData))
     }
 
-    fn look_up<P: Parameters, R: JavaValue>(&mut self, class: impl ClassName, name: &str, is_static: bool) -> Result<Target> {
+    fn look_up<P: Parameters, R: JavaValue>(
+        &mut self,
+        class: impl ClassName,
+        name: &str,
+        is_static: bool,
+    ) -> Result<Target> {
         let fits = |method: MethodRef| {
             let signature = method.signature();
             method.access().is_static() == is_static && P::fit(signature.parameters()) && R::fits(signature.result())
@@ -115,7 +120,11 @@ fn find(class: ClassRef, selector: &str, fits: &dyn Fn(MethodRef) -> bool) -> Ou
     let is_candidate = |&method: &MethodRef| {
         method.name() == name.as_bytes()
             && (method.class() == class || !method.name().starts_with(b"<"))
-            && if descriptor.is_empty() { !method.access().is_bridge() } else { method.descriptor() == descriptor.as_bytes() }
+            && if descriptor.is_empty() {
+                !method.access().is_bridge()
+            } else {
+                method.descriptor() == descriptor.as_bytes()
+            }
             && fits(method)
     };
     let mut candidates = supertypes.flat_map(|supertype| supertype.methods()).filter(is_candidate);
@@ -179,7 +188,8 @@ impl<P: Parameters> Constructor<P> {
     pub fn call(&self, env: &mut Env, arguments: P) -> Result<Object> {
         env.enter(|thread| {
             self.0.holder.check_owner(thread)?;
-            let (object, mut arguments) = (thread.new_object(self.0.method.class())?, arguments.into_java_values(thread)?);
+            let (object, mut arguments) =
+                (thread.new_object(self.0.method.class())?, arguments.into_java_values(thread)?);
             arguments.insert(0, object.into());
             self.0.check(thread, &arguments)?;
             invoke::<()>(thread, self.0.method, &arguments)?;

@@ -83,7 +83,8 @@ impl<Signature: 'static, Function: Call<Signature>> IntoNative<()> for Adapter<F
     fn run(&self, thread: &mut Thread, arguments: Arguments) -> basalt_core::Result<u64> {
         // The closure's own state is the host's to worry about; the VM's is whole wherever the closure can panic.
         let outcome = catch_unwind(AssertUnwindSafe(|| self.0.call(thread, arguments))).unwrap_or_else(panicked);
-        let checked = |value| if Self::RESULT == Some(Storage::Reference) { check_result(thread, value) } else { Ok(value) };
+        let checked =
+            |value| if Self::RESULT == Some(Storage::Reference) { check_result(thread, value) } else { Ok(value) };
         outcome.and_then(checked).map(|value| value.to_bits(thread)).map_err(|failure| throw(thread, failure))
     }
 }
@@ -91,7 +92,8 @@ impl<Signature: 'static, Function: Call<Signature>> IntoNative<()> for Adapter<F
 #[cold]
 fn panicked(payload: Box<dyn Any + Send>) -> Outcome<Value> {
     let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    Err(basalt_core::Error::new(exception::ERROR, format!("the host panicked: {}", message.unwrap_or("no message"))).into())
+    Err(basalt_core::Error::new(exception::ERROR, format!("the host panicked: {}", message.unwrap_or("no message")))
+        .into())
 }
 
 /// Verified code trusts a method's result to be of its declared type.
@@ -119,7 +121,12 @@ impl Builder {
     ///
     /// The function may call back into Java. If it returns [`Error::Exception`], Java sees that exception thrown; if
     /// it panics, Java sees a `java.lang.Error`.
-    pub fn native<Signature: 'static>(mut self, class: &str, name: &str, function: impl HostFunction<Signature>) -> Builder {
+    pub fn native<Signature: 'static>(
+        mut self,
+        class: &str,
+        name: &str,
+        function: impl HostFunction<Signature>,
+    ) -> Builder {
         self.natives().class(class.replace('.', "/")).method(name.to_owned(), Adapter(function, PhantomData));
         self
     }

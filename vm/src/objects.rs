@@ -45,7 +45,8 @@ impl Place {
         self.check_type::<T>()?;
         let Place(field, holder) = self;
         // SAFETY: the holder has the field, and nothing collects before the value has a handle.
-        let value = unsafe { Value::from_bits(thread, Some(field.storage().kind()), field.load(thread.get(holder).address())) };
+        let value =
+            unsafe { Value::from_bits(thread, Some(field.storage().kind()), field.load(thread.get(holder).address())) };
         T::from_java(thread, value)
     }
 
@@ -67,7 +68,12 @@ impl Place {
 }
 
 /// The array, if it holds `T` and has `count` elements from `start` on.
-fn array_range<'t, T: Element>(thread: &'t Thread, array: &Object, start: usize, count: usize) -> Outcome<Array<'t, T>> {
+fn array_range<'t, T: Element>(
+    thread: &'t Thread,
+    array: &Object,
+    start: usize,
+    count: usize,
+) -> Outcome<Array<'t, T>> {
     let array = thread.get(array.local(thread)?).array::<T>();
     let array = array.ok_or_else(|| Failure::mismatch(format!("the object is not an array of {:?}", T::STORAGE)))?;
     if start.saturating_add(count) > array.len() as usize {
@@ -117,15 +123,20 @@ impl Env<'_> {
 
     /// Fills `target` with the elements of a primitive array from `start` on.
     pub fn read_array<T: JavaPrimitive>(&mut self, array: &Object, start: usize, target: &mut [T]) -> Result<()> {
-        self.enter(|thread| array_range(thread, array, start, target.len()).map(|array| array.read(start as u32, target)))
+        self.enter(|thread| {
+            array_range(thread, array, start, target.len()).map(|array| array.read(start as u32, target))
+        })
     }
 
     /// Copies `source` into a primitive array from `start` on.
     pub fn write_array<T: JavaPrimitive>(&mut self, array: &Object, start: usize, source: &[T]) -> Result<()> {
-        self.enter(|thread| array_range(thread, array, start, source.len()).map(|array| array.write(start as u32, source)))
+        self.enter(|thread| {
+            array_range(thread, array, start, source.len()).map(|array| array.write(start as u32, source))
+        })
     }
 
-    /// Makes an array of references to `component`, all null. For a primitive array, [`convert`](Self::convert) a `Vec`.
+    /// Makes an array of references to `component`, all null.
+    /// For a primitive array, [`convert`](Self::convert) a `Vec`.
     pub fn new_array(&mut self, component: impl ClassName, length: usize) -> Result<Object> {
         self.enter(|thread| {
             let component = component.find(thread)?;
@@ -165,7 +176,11 @@ impl Env<'_> {
     ///
     /// Only this thread can use the buffer, and afterwards any use of it throws `IllegalStateException`. The bytes are
     /// cells so that the host can go on using them between calls: see [`Cell::from_mut`].
-    pub fn with_buffer<R>(&mut self, memory: &[Cell<u8>], work: impl FnOnce(&mut Env, &Object) -> Result<R>) -> Result<R> {
+    pub fn with_buffer<R>(
+        &mut self,
+        memory: &[Cell<u8>],
+        work: impl FnOnce(&mut Env, &Object) -> Result<R>,
+    ) -> Result<R> {
         const SESSION: &str = "jdk/internal/foreign/MemorySessionImpl";
         let current: Object = self.static_method("java/lang/Thread", "currentThread")?.call(self, ())?;
         let session: Object = self.static_method(SESSION, "createConfined")?.call(self, (current,))?;
@@ -173,7 +188,8 @@ impl Env<'_> {
         let extent = (memory.as_ptr().expose_provenance() as i64, memory.len() as i64, loan.session.clone());
         let wrap = loan.env.static_method("jdk/internal/foreign/SegmentFactories", "makeNativeSegmentUnchecked")?;
         let segment: Object = wrap.call(loan.env, extent)?;
-        let buffer = loan.env.method("java/lang/foreign/MemorySegment", "asByteBuffer")?.call(loan.env, &segment, ())?;
+        let buffer =
+            loan.env.method("java/lang/foreign/MemorySegment", "asByteBuffer")?.call(loan.env, &segment, ())?;
         work(loan.env, &buffer)
     }
 }

@@ -27,7 +27,11 @@ impl Object {
     #[inline]
     pub(crate) fn check_owner(&self, thread: &Thread) -> Outcome<()> {
         // The weak reference keeps the address from being reused.
-        if std::ptr::eq(self.0.1.as_ptr(), thread.vm()) { Ok(()) } else { Err(Failure::mismatch("it belongs to another VM")) }
+        if std::ptr::eq(self.0.1.as_ptr(), thread.vm()) {
+            Ok(())
+        } else {
+            Err(Failure::mismatch("it belongs to another VM"))
+        }
     }
 
     pub(crate) fn local(&self, thread: &Thread) -> Outcome<Local> {
@@ -45,7 +49,8 @@ impl fmt::Debug for Object {
 ///
 /// | Rust | Java |
 /// |---|---|
-/// | `bool`, `i8`, `u16`, `i16`, `i32`, `i64`, `f32`, `f64` | `boolean`, `byte`, `char`, `short`, `int`, `long`, `float`, `double` |
+/// | `bool`, `i8`, `u16`, `i16` | `boolean`, `byte`, `char`, `short` |
+/// | `i32`, `i64`, `f32`, `f64` | `int`, `long`, `float`, `double` |
 /// | `()` | `void` |
 /// | `String` | `String`, copied |
 /// | `Vec` of a primitive type, `u8` or `String` | an array, copied |
@@ -232,7 +237,8 @@ impl Referent for Vec<String> {
 
     fn read(thread: &mut Thread, object: Local) -> Outcome<Self> {
         let Some(array) = thread.get(object).array() else { return unexpected("an array of strings") };
-        let elements: Vec<_> = (0..array.len()).map(|index| array.get_ref(index).map(|text| thread.local(text))).collect();
+        let elements: Vec<_> =
+            (0..array.len()).map(|index| array.get_ref(index).map(|text| thread.local(text))).collect();
         elements.into_iter().map(|element| String::from_java(thread, element.into())).collect()
     }
 }

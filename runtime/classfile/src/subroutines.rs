@@ -146,7 +146,8 @@ impl Writer<'_> {
     /// Where `ret slot` goes. It may return from several subroutines at once, to the caller of the one that put its
     /// return address in `slot`.
     fn return_label(&self, index: usize, slot: u16) -> Option<Label> {
-        let stores_address = |copy: &&Instance| matches!(self.code.decode(copy.entry), Ok((Instruction::Store(Kind::Reference, stored), _)) if stored == slot);
+        let store = Instruction::Store(Kind::Reference, slot);
+        let stores_address = |copy: &&Instance| self.code.decode(copy.entry).is_ok_and(|(first, _)| first == store);
         let subroutines = call_chain(&self.copies, index).filter(|&active| active != 0);
         subroutines.map(|active| &self.copies[active]).find(stores_address).unwrap_or(&self.copies[index]).caller
     }

@@ -1,4 +1,4 @@
-//! Counts the packets of a call from Rust to compiled Java, and of one from compiled Java to a closure. 
+//! Counts the packets of a call from Rust to compiled Java, and of one from compiled Java to a closure.
 //!
 //! Its first argument is a folder that holds `Crossings.class`, and the others are VM options: run it under qemu with
 //! `-XX:+PacketClock -Xbatch`.

@@ -62,7 +62,10 @@ mod platform {
 
     macro_rules! variadic {
         ($name:ident$(<$type:ident>)?($($parameter:ident: $parameter_type:ty),*) -> $result:ty = $with_list:path) => {
-            pub unsafe extern "C" fn $name$(<$type: Scalar>)?($($parameter: $parameter_type,)* mut rest: ...) -> $result {
+            pub unsafe extern "C" fn $name$(<$type: Scalar>)?(
+                $($parameter: $parameter_type,)*
+                mut rest: ...
+            ) -> $result {
                 // SAFETY: Rust's `VaList` has the layout of the platform's `va_list`.
                 $with_list($($parameter,)* unsafe { &mut *(&raw mut rest).cast::<VaList>() })
             }

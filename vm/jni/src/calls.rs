@@ -49,7 +49,13 @@ pub extern "C" fn virtually<T: Scalar, S: Source>(env: &Env, object: Handle, met
     env.run(|thread| call_virtual(thread, object, method, &mut source).map(T::inner))
 }
 
-pub extern "C" fn exactly<T: Scalar, S: Source>(env: &Env, object: Handle, _: Handle, method: MethodRef, mut source: S) -> T {
+pub extern "C" fn exactly<T: Scalar, S: Source>(
+    env: &Env,
+    object: Handle,
+    _: Handle,
+    method: MethodRef,
+    mut source: S,
+) -> T {
     env.run(|thread| call(thread, method, Some(object.object(thread)?), &mut source).map(T::inner))
 }
 
@@ -65,6 +71,8 @@ pub extern "C" fn new_object<S: Source>(env: &Env, class: Handle, constructor: M
 }
 
 variadic!(virtually_variadic<T>(env: &Env, object: Handle, method: MethodRef) -> T = virtually::<T, &mut VaList>);
-variadic!(exactly_variadic<T>(env: &Env, object: Handle, class: Handle, method: MethodRef) -> T = exactly::<T, &mut VaList>);
+variadic!(
+    exactly_variadic<T>(env: &Env, object: Handle, class: Handle, method: MethodRef) -> T = exactly::<T, &mut VaList>
+);
 variadic!(statically_variadic<T>(env: &Env, class: Handle, method: MethodRef) -> T = statically::<T, &mut VaList>);
 variadic!(new_object_variadic(env: &Env, class: Handle, constructor: MethodRef) -> Handle = new_object::<&mut VaList>);

@@ -58,7 +58,9 @@ pub extern "C" fn is_instance(env: &Env, object: Handle, class: Handle) -> bool 
 }
 
 pub extern "C" fn module(env: &Env, class: Handle) -> Handle {
-    env.run(|thread| Ok(thread.call_virtual(class.object(thread)?, "getModule", "()Ljava/lang/Module;", &[])?.reference()))
+    env.run(|thread| {
+        Ok(thread.call_virtual(class.object(thread)?, "getModule", "()Ljava/lang/Module;", &[])?.reference())
+    })
 }
 
 pub extern "C" fn is_virtual_thread(env: &Env, object: Handle) -> bool {
@@ -85,7 +87,12 @@ fn initialized(thread: &mut Thread, class: Handle) -> Result<ClassRef> {
     thread.initialize(class).map(|()| class)
 }
 
-pub extern "C" fn method_id<const STATIC: bool>(env: &Env, class: Handle, name: Text, descriptor: Text) -> Option<MethodRef> {
+pub extern "C" fn method_id<const STATIC: bool>(
+    env: &Env,
+    class: Handle,
+    name: Text,
+    descriptor: Text,
+) -> Option<MethodRef> {
     env.run(|thread| {
         let (class, name, descriptor) = (initialized(thread, class)?, name.required()?, descriptor.required()?);
         let found = match name {
@@ -97,7 +104,12 @@ pub extern "C" fn method_id<const STATIC: bool>(env: &Env, class: Handle, name: 
     })
 }
 
-pub extern "C" fn field_id<const STATIC: bool>(env: &Env, class: Handle, name: Text, descriptor: Text) -> Option<FieldRef> {
+pub extern "C" fn field_id<const STATIC: bool>(
+    env: &Env,
+    class: Handle,
+    name: Text,
+    descriptor: Text,
+) -> Option<FieldRef> {
     env.run(|thread| {
         let (class, name, descriptor) = (initialized(thread, class)?, name.required()?, descriptor.required()?);
         let found = class.find_field(name, descriptor).filter(|field| field.access().is_static() == STATIC);

@@ -7,7 +7,8 @@ use crate::env::Env;
 use crate::types::{Handle, Scalar};
 
 fn holder(thread: &Thread, object: Handle, field: FieldRef) -> Result<u32> {
-    let holder = if field.access().is_static() { field.class().mirror(thread) } else { thread.get(object.object(thread)?) };
+    let holder =
+        if field.access().is_static() { field.class().mirror(thread) } else { thread.get(object.object(thread)?) };
     Ok(holder.address())
 }
 

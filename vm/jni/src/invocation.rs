@@ -89,7 +89,8 @@ pub extern "C" fn JNI_CreateJavaVM(vm: &mut *const JavaVm, env: &mut *const Env,
         return WRONG_VERSION;
     }
     // Signals stay the host's.
-    let mut builder = Vm::builder().grant(Capability::WholeProcess).option("-Xrs").on_exit(|status| std::process::exit(status));
+    let mut builder =
+        Vm::builder().grant(Capability::WholeProcess).option("-Xrs").on_exit(|status| std::process::exit(status));
     if settings.ignore_unrecognized != 0 {
         builder = builder.option("-XX:+IgnoreUnrecognizedVMOptions");
     }
@@ -97,7 +98,8 @@ pub extern "C" fn JNI_CreateJavaVM(vm: &mut *const JavaVm, env: &mut *const Env,
         builder = match text.bytes().unwrap_or_default() {
             b"exit" => {
                 // SAFETY: JNI prescribes this type for this option's extra information.
-                let hook: extern "C" fn(i32) = unsafe { std::mem::transmute(std::ptr::with_exposed_provenance::<()>(*hook)) };
+                let hook: extern "C" fn(i32) =
+                    unsafe { std::mem::transmute(std::ptr::with_exposed_provenance::<()>(*hook)) };
                 builder.on_exit(move |status| {
                     hook(status);
                     std::process::exit(status)

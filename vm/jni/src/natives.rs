@@ -48,9 +48,14 @@ pub extern "C" fn register(env: &Env, class: Handle, methods: Buffer<Registratio
         for entry in methods.read(count.max(0) as usize) {
             let (name, descriptor) = (entry.name.required()?, entry.descriptor.required()?);
             let found = class.ancestors().find_map(|ancestor| ancestor.declared_method(name, descriptor));
-            let missing = || format!("{class} has no native method {}{}", mutf8::to_str(name), mutf8::to_str(descriptor));
+            let missing =
+                || format!("{class} has no native method {}{}", mutf8::to_str(name), mutf8::to_str(descriptor));
             let method = found.filter(|method| method.access().is_native());
-            Bindings::bind(thread, method.ok_or_else(|| Error::new(exception::NO_SUCH_METHOD, missing()))?, entry.function);
+            Bindings::bind(
+                thread,
+                method.ok_or_else(|| Error::new(exception::NO_SUCH_METHOD, missing()))?,
+                entry.function,
+            );
         }
         Ok(Status(OK))
     })
@@ -69,13 +74,19 @@ pub fn install(natives: &mut Natives) {
     // SAFETY: `call` follows the method's descriptor, and C promises a result of the declared type.
     unsafe { natives.set_fallback(call) };
     // These come before the VM's own, which know only the JDK's libraries.
-    natives.class("jdk/internal/loader/NativeLibraries").method("findBuiltinLib", find_library).method("load", load_library);
+    natives
+        .class("jdk/internal/loader/NativeLibraries")
+        .method("findBuiltinLib", find_library)
+        .method("load", load_library);
 }
 
 fn function_of(thread: &Thread, method: MethodRef) -> Result<usize> {
     let bound = Bindings::of(thread).0.lock().get(&method.id()).map(|&(function, _)| function);
     let linked = || symbols::find_native(method).inspect(|&function| Bindings::bind(thread, method, function));
-    bound.filter(|&function| function != 0).or_else(linked).ok_or_else(|| Error::new(exception::UNSATISFIED_LINK, format!("'{method}'")))
+    bound
+        .filter(|&function| function != 0)
+        .or_else(linked)
+        .ok_or_else(|| Error::new(exception::UNSATISFIED_LINK, format!("'{method}'")))
 }
 
 fn call(thread: &mut Thread, mut arguments: Arguments) -> Result<u64> {
@@ -92,7 +103,8 @@ fn call(thread: &mut Thread, mut arguments: Arguments) -> Result<u64> {
                 Value::Reference(object) => object.map(Handle::from_local).unwrap_or_default().bits(),
                 primitive => primitive.to_bits(thread),
             };
-            let too_many = || Error::new(exception::UNSATISFIED_LINK, format!("'{method}' has too many parameters for JNI here"));
+            let too_many =
+                || Error::new(exception::UNSATISFIED_LINK, format!("'{method}' has too many parameters for JNI here"));
             outgoing.push(kind, bits).ok_or_else(too_many)?;
         }
         // SAFETY: C bound a function with the method's parameters and result.
@@ -109,20 +121,29 @@ fn on_load(library: &str) -> Option<usize> {
 fn find_library(thread: &mut Thread, file_name: Local) -> Result<Option<Local>> {
     let file_name = thread.read_string(thread.get(file_name));
     let name = file_name.strip_prefix("lib").and_then(|name| name.strip_suffix(".so"));
-    name.filter(|name| BUILT_IN_LIBRARIES.contains(name) || on_load(name).is_some()).map(|name| thread.new_string(name)).transpose()
+    name.filter(|name| BUILT_IN_LIBRARIES.contains(name) || on_load(name).is_some())
+        .map(|name| thread.new_string(name))
+        .transpose()
 }
 
 fn load_library(thread: &mut Thread, library: Local, name: Local, is_built_in: bool, _throw: bool) -> Result<bool> {
     let name = thread.read_string(thread.get(name));
     if !is_built_in {
-        return Err(Error::new(exception::UNSATISFIED_LINK, format!("{name}: a native library must be linked into the program")));
+        return Err(Error::new(
+            exception::UNSATISFIED_LINK,
+            format!("{name}: a native library must be linked into the program"),
+        ));
     }
     if let Some(function) = on_load(&name) {
         // SAFETY: JNI prescribes this type for a function of this name.
-        let function: extern "C" fn(&JavaVm, usize) -> i32 = unsafe { std::mem::transmute(with_exposed_provenance::<()>(function)) };
+        let function: extern "C" fn(&JavaVm, usize) -> i32 =
+            unsafe { std::mem::transmute(with_exposed_provenance::<()>(function)) };
         let version = Env::with(|env| env.call_out(thread, || function(&INTERFACE, 0)))?;
         if !(VERSION_1_8..=VERSION).contains(&version) {
-            return Err(Error::new(exception::UNSATISFIED_LINK, format!("unsupported JNI version {version:#x} required by {name}")));
+            return Err(Error::new(
+                exception::UNSATISFIED_LINK,
+                format!("unsupported JNI version {version:#x} required by {name}"),
+            ));
         }
     }
     // Any handle but zero marks it as loaded.

@@ -59,7 +59,10 @@ pub extern "C" fn monitor_exit(env: &Env, object: Handle) -> Status {
 pub extern "C" fn new_direct_buffer(env: &Env, address: usize, capacity: i64) -> Handle {
     env.run(|thread| {
         if i32::try_from(capacity).is_err() {
-            return Err(Error::new(exception::ILLEGAL_ARGUMENT, format!("capacity {capacity} is too large for a buffer")));
+            return Err(Error::new(
+                exception::ILLEGAL_ARGUMENT,
+                format!("capacity {capacity} is too large for a buffer"),
+            ));
         }
         let class = thread.boot_class("java/nio/DirectByteBuffer")?;
         thread.construct(class, "(JJ)V", &[(address as i64).into(), capacity.into()]).map(Some)

@@ -53,7 +53,9 @@ pub extern "C" fn release(_: &Env, _string: Handle, copy: Buffer<u8>) {
 }
 
 pub extern "C" fn read_region(env: &Env, string: Handle, start: i32, count: i32, target: Buffer<u16>) {
-    env.run(|thread| region(thread, string, start, count).map(|units| target.write(units.len()).copy_from_slice(&units)));
+    env.run(|thread| {
+        region(thread, string, start, count).map(|units| target.write(units.len()).copy_from_slice(&units))
+    });
 }
 
 pub extern "C" fn read_utf_region(env: &Env, string: Handle, start: i32, count: i32, target: Buffer<u8>) {

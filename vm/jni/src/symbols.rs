@@ -16,7 +16,8 @@ fn read_symbols() -> Option<FxHashMap<String, usize>> {
     let program = object::File::parse(&*program).ok()?;
     let is_wanted = |name: &&str| name.starts_with("Java_") || name.starts_with("JNI_");
     let defined = program.symbols().filter(ObjectSymbol::is_definition);
-    let named = defined.filter_map(|symbol| Some((symbol.name().ok().filter(is_wanted)?.to_owned(), symbol.address() as usize)));
+    let named = defined
+        .filter_map(|symbol| Some((symbol.name().ok().filter(is_wanted)?.to_owned(), symbol.address() as usize)));
     let mut symbols: FxHashMap<_, _> = named.collect();
     // The program may have been loaded at any address, which a function of our own reveals.
     let own = (crate::invocation::JNI_CreateJavaVM as *const ()).expose_provenance();
@@ -32,7 +33,8 @@ pub fn find(name: &str) -> Option<usize> {
 /// By its short name, or else the one that includes the parameters.
 pub fn find_native(method: MethodRef) -> Option<usize> {
     let short = format!("Java_{}_{}", mangle(method.class().name()), mangle(method.name()));
-    let parameters: Vec<u8> = method.signature().parameters().flat_map(|parameter| parameter.descriptor()).copied().collect();
+    let parameters: Vec<u8> =
+        method.signature().parameters().flat_map(|parameter| parameter.descriptor()).copied().collect();
     find(&short).or_else(|| find(&format!("{short}__{}", mangle(&parameters))))
 }
 

@@ -27,11 +27,12 @@ macro_rules! entries {
     ($($function:expr),* $(,)?) => { [$(entry!($function)),*] };
 }
 
-/// An entry, or what another function makes of the type, for each primitive type after those that are given.
+/// An instance of a generic function for each of the given types, and then for each numeric one.
 macro_rules! per_type {
-    ($function:ident $(:: $rest:ident)*: $($first:ty),*) => { per_type!(@ [$function $(:: $rest)*] $($first,)* i8, u16, i16, i32, i64, f32, f64) };
-    (@ $path:tt $($type:ty),*) => { [$(per_type!(@one $path $type)),*] };
-    (@one [$($path:tt)*] $type:ty) => { entry!($($path)*::<$type>) };
+    ($module:ident::$function:ident: $($first:ty),*) => {
+        per_type!(@each $module $function $($first,)* i8, u16, i16, i32, i64, f32, f64)
+    };
+    (@each $module:ident $function:ident $($type:ty),*) => { entries![$($module::$function::<$type>),*] };
 }
 
 macro_rules! call_forms {

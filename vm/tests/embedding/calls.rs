@@ -83,7 +83,8 @@ fn closures_are_native_methods() -> Result<()> {
             "got 100",
         ];
         assert_eq!(replies, expected);
-        let (ada, text): (_, Object) = (env.constructor("Guest")?.call(env, ("Ada".to_owned(),))?, env.convert("x".to_owned())?);
+        let (ada, text): (_, Object) =
+            (env.constructor("Guest")?.call(env, ("Ada".to_owned(),))?, env.convert("x".to_owned())?);
         assert_eq!(env.method::<(), String>("Guest", "describe")?.call(env, &ada, ())?, "Ada");
         assert_eq!(call::<String>(env, "label", (text,))?, "<x>");
         assert_eq!(thrown(call::<String>(env, "label", (ada,))), "java.lang.IllegalArgumentException");
@@ -109,7 +110,9 @@ fn threads_share_a_vm() -> Result<()> {
     with_guest(guest(), |vm, env| {
         let count = env.static_method::<(), i32>("Guest", "count")?;
         let work = || vm.attach().and_then(|mut env| (0..1000).try_for_each(|_| count.call(&mut env, ()).map(drop)));
-        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|done| done.join().unwrap()))?;
+        std::thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|done| done.join().unwrap())
+        })?;
         assert_eq!(env.static_field::<i32>("Guest", "counter")?, 4000);
         Ok(())
     })

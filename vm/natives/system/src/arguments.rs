@@ -76,7 +76,7 @@ impl Address {
     /// `count` values of a C type that any bytes are valid for.
     pub fn slice<'call, T: Plain>(self, count: i32) -> &'call mut [T] {
         match usize::try_from(count) {
-            // SAFETY: the JDK allocated the memory for this many values, aligned by `malloc`, and lends it to this call.
+            // SAFETY: the JDK allocated room for this many values with `malloc`, and lends it to this call.
             Ok(count @ 1..) => unsafe { std::slice::from_raw_parts_mut(self.pointer(), count) },
             _ => &mut [],
         }

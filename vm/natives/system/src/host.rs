@@ -93,7 +93,8 @@ impl Host {
 
     pub(crate) fn open_at(&self, directory: RawFd, path: &Path, flags: i32, mode: u32) -> io::Result<RawFd> {
         let changes = flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != libc::O_RDONLY;
-        let path = self.allow_at(directory, path, if changes { Access::Write } else { Access::Read }, LastLink::Follow)?;
+        let path =
+            self.allow_at(directory, path, if changes { Access::Write } else { Access::Read }, LastLink::Follow)?;
         file::open_at(directory, path, flags, mode).map(|descriptor| self.adopt(descriptor))
     }
 
@@ -187,7 +188,8 @@ pub(crate) fn interruptible<T>(thread: &mut Thread, calls: impl FnOnce(&Host) ->
     let (host, vm, me) = (Host::of(thread), thread.vm(), ThreadId::current());
     thread.blocking(|| {
         host.waiting.lock().push(me);
-        let outcome = if vm.threads.exit_status().is_some() { Err(io::Error::other("the VM has ended")) } else { calls(host) };
+        let outcome =
+            if vm.threads.exit_status().is_some() { Err(io::Error::other("the VM has ended")) } else { calls(host) };
         host.waiting.lock().retain(|&other| other != me);
         outcome
     })

@@ -9,7 +9,9 @@ pub fn register(natives: &mut Natives) {
         .method("getSystemTimeZoneID", |thread: &mut Thread, _java_home: Option<Local>| {
             machine::time_zone_name().map(|name| thread.new_string(&name)).transpose()
         })
-        .method("getSystemGMTOffsetID", |thread: &mut Thread| thread.new_string(&offset_id(machine::time_zone_offset())));
+        .method("getSystemGMTOffsetID", |thread: &mut Thread| {
+            thread.new_string(&offset_id(machine::time_zone_offset()))
+        });
 }
 
 fn offset_id(seconds: i64) -> String {

@@ -21,21 +21,27 @@ const MEMORY_LEVEL: i32 = 8;
 
 /// Registers the four natives that differ in whether their input and output are arrays or direct buffers.
 macro_rules! for_each_memory {
-    ($class:expr, $verb:literal, $step:ident $(, $more:ident)*) => {
-        $class
-            .method(concat!($verb, "BytesBytes"), |thread: &mut Thread, this, stream, input, start, count, output, at, room $(, $more)*| {
-                $step(thread, this, stream, Span::array(thread, input, start, count)?, Span::array(thread, output, at, room)? $(, $more)*)
-            })
-            .method(concat!($verb, "BytesBuffer"), |thread: &mut Thread, this, stream, input, start, count, output, room $(, $more)*| {
-                $step(thread, this, stream, Span::array(thread, input, start, count)?, Span::native(output, 0, room) $(, $more)*)
-            })
-            .method(concat!($verb, "BufferBytes"), |thread: &mut Thread, this, stream, input, count, output, at, room $(, $more)*| {
-                $step(thread, this, stream, Span::native(input, 0, count), Span::array(thread, output, at, room)? $(, $more)*)
-            })
-            .method(concat!($verb, "BufferBuffer"), |thread: &mut Thread, this, stream, input, count, output, room $(, $more)*| {
-                $step(thread, this, stream, Span::native(input, 0, count), Span::native(output, 0, room) $(, $more)*)
-            })
+    ($class:expr, $verb:literal, $step:ident $(, $more:ident)*) => {{
+        let class = $class;
+        for_each_memory!(@one class, $verb, "BytesBytes", $step, (from start count), (to at room) $(, $more)*);
+        for_each_memory!(@one class, $verb, "BytesBuffer", $step, (from start count), (to room) $(, $more)*);
+        for_each_memory!(@one class, $verb, "BufferBytes", $step, (from count), (to at room) $(, $more)*);
+        for_each_memory!(@one class, $verb, "BufferBuffer", $step, (from count), (to room) $(, $more)*);
+        class
+    }};
+    (@one $class:ident, $verb:literal, $ending:literal, $step:ident,
+        ($($input:ident)*), ($($output:ident)*) $(, $more:ident)*) => {
+        $class.method(
+            concat!($verb, $ending),
+            |thread: &mut Thread, this, stream, $($input,)* $($output,)* $($more),*| {
+                let input = for_each_memory!(@span thread $($input)*);
+                let output = for_each_memory!(@span thread $($output)*);
+                $step(thread, this, stream, input, output $(, $more)*)
+            },
+        )
     };
+    (@span $thread:ident $array:ident $start:ident $count:ident) => { Span::array($thread, $array, $start, $count)? };
+    (@span $thread:ident $address:ident $count:ident) => { Span::native($address, 0, $count) };
 }
 
 pub fn register(natives: &mut Natives) {
@@ -44,7 +50,9 @@ pub fn register(natives: &mut Natives) {
         .method("init", |thread: &mut Thread, raw: bool| Stream::create(thread, None, raw));
     for_each_memory!(natives.class("java/util/zip/Deflater"), "deflate", deflate, flush, parameters).method(
         "init",
-        |thread: &mut Thread, level: i32, strategy: i32, raw: bool| Stream::create(thread, Some((level, strategy)), raw),
+        |thread: &mut Thread, level: i32, strategy: i32, raw: bool| {
+            Stream::create(thread, Some((level, strategy)), raw)
+        },
     );
     for class in ["java/util/zip/Inflater", "java/util/zip/Deflater"] {
         natives
@@ -191,12 +199,24 @@ fn inflate(thread: &Thread, inflater: Local, handle: i64, input: Span, output: S
 }
 
 /// If bit 0 of `parameters` is set, the call only changes to the strategy in the next two bits and the level above.
-fn deflate(thread: &Thread, _: Local, handle: i64, input: Span, output: Span, flush: i32, parameters: i32) -> Result<i64> {
+fn deflate(
+    thread: &Thread,
+    _: Local,
+    handle: i64,
+    input: Span,
+    output: Span,
+    flush: i32,
+    parameters: i32,
+) -> Result<i64> {
     let (stream, changes) = (Stream::of(thread, handle)?, parameters & 1 != 0);
     let mut stream = stream.lock();
     // SAFETY: `Deflater` made this state, and `run` points it at two valid spans.
     let (code, read, written) = stream.run(input, output, |state| unsafe {
-        if changes { zlib::deflateParams(state, parameters >> 3, parameters >> 1 & 3) } else { zlib::deflate(state, flush) }
+        if changes {
+            zlib::deflateParams(state, parameters >> 3, parameters >> 1 & 3)
+        } else {
+            zlib::deflate(state, flush)
+        }
     });
     if !matches!(code, Z_STREAM_END | Z_BUF_ERROR) {
         stream.check(code, exception::INTERNAL)?;

@@ -65,7 +65,8 @@ impl CommandLine {
         let mut options_in = |name, note| {
             let Some(text) = variable(name).filter(|text| !text.is_empty()) else { return Ok(Vec::new()) };
             line.notes.push(format!("{note} {name}: {text}"));
-            words::split(&text, Source::Variable).ok_or_else(|| format!("Unmatched quote in environment variable {name}"))
+            words::split(&text, Source::Variable)
+                .ok_or_else(|| format!("Unmatched quote in environment variable {name}"))
         };
         let launcher_options = options_in("JDK_JAVA_OPTIONS", "NOTE: Picked up")?;
         let (first, last) = (options_in("JAVA_TOOL_OPTIONS", "Picked up")?, options_in("_JAVA_OPTIONS", "Picked up")?);

@@ -4,8 +4,8 @@ use std::io;
 
 use basalt_core::{Error, Local, Natives, Result, Thread, exception};
 use basalt_runtime::os::descriptor::{self, Lock};
-use basalt_runtime::os::mapping::{self, Mapping};
 use basalt_runtime::os::file;
+use basalt_runtime::os::mapping::{self, Mapping};
 
 use super::{INTERRUPTED, UNSUPPORTED, read_status, register_transfers, status};
 use crate::Host;
@@ -32,7 +32,10 @@ pub fn register(natives: &mut Natives) {
             read_status(outcome, io_exception)
         })
         .method("pwrite0", |thread: &mut Thread, Descriptor(open), buffer: Address, length: i32, position: i64| {
-            status(interruptible(thread, |_| descriptor::write(open, buffer.bytes(length), Some(position))), io_exception)
+            status(
+                interruptible(thread, |_| descriptor::write(open, buffer.bytes(length), Some(position))),
+                io_exception,
+            )
         })
         .method("force0", |thread: &mut Thread, Descriptor(open), with_metadata: bool| {
             status(interruptible(thread, |_| descriptor::sync(open, with_metadata).map(|()| 0)), io_exception)
@@ -70,7 +73,9 @@ pub fn register(natives: &mut Natives) {
         .class("sun/nio/ch/FileDispatcherImpl")
         .no_op("init0")
         .method("transferTo0", |_: &mut Thread, _: Local, _: i64, _: i64, _: Local, _: bool| Ok(i64::from(UNSUPPORTED)))
-        .method("transferFrom0", |_: &mut Thread, _: Local, _: Local, _: i64, _: i64, _: bool| Ok(i64::from(UNSUPPORTED)));
+        .method("transferFrom0", |_: &mut Thread, _: Local, _: Local, _: i64, _: i64, _: bool| {
+            Ok(i64::from(UNSUPPORTED))
+        });
     natives.class("sun/nio/ch/FileKey").method("init", |thread: &mut Thread, Descriptor(open), key: Local| {
         let status = blocking_io(thread, |_| file::status_of(open))?;
         thread.array(key).write(0, &[status.device as i64, status.inode as i64]);

@@ -36,7 +36,9 @@ pub fn register(natives: &mut Natives) {
         .method("setfdVal", |thread: &mut Thread, object: Local, open: i32| thread.set_field(object, "fd", open))
         .method("iovMax", |_: &mut Thread| Ok(descriptor::MAX_BUFFERS))
         .method("writevMax", |_: &mut Thread| Ok(i64::from(i32::MAX)))
-        .method("fdLimit", |_: &mut Thread| Ok(descriptor::limit().map_err(io_exception)?.try_into().unwrap_or(i32::MAX)))
+        .method("fdLimit", |_: &mut Thread| {
+            Ok(descriptor::limit().map_err(io_exception)?.try_into().unwrap_or(i32::MAX))
+        })
         .method("configureBlocking", |_: &mut Thread, Descriptor(open), blocking: bool| {
             descriptor::set_flag(open, libc::O_NONBLOCK, !blocking).map_err(io_exception)
         })

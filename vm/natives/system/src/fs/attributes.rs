@@ -53,7 +53,9 @@ pub fn register(natives: &mut Natives) {
         })
         .method("utimensat0", |thread: &mut Thread, directory, path, accessed: i64, modified: i64, flags| {
             let times = times(accessed, modified);
-            unix(thread, |host| file::set_times_at(directory, Some(changed(host, directory, path, flags)?), times, flags))
+            unix(thread, |host| {
+                file::set_times_at(directory, Some(changed(host, directory, path, flags)?), times, flags)
+            })
         })
         .method("getpwuid", |thread: &mut Thread, user: i32| name(thread, || users::user_name(user as u32)))
         .method("getgrgid", |thread: &mut Thread, group: i32| name(thread, || users::group_name(group as u32)))
@@ -112,7 +114,8 @@ fn status_at(thread: &mut Thread, directory: RawFd, path: Address, flags: i32, a
 
 /// Fills in a `UnixFileAttributes`.
 fn store(thread: &Thread, attributes: Local, status: &Status) -> Result<()> {
-    let ints = [("st_mode", status.mode), ("st_nlink", status.links), ("st_uid", status.user), ("st_gid", status.group)];
+    let ints =
+        [("st_mode", status.mode), ("st_nlink", status.links), ("st_uid", status.user), ("st_gid", status.group)];
     for (field, value) in ints {
         thread.set_field(attributes, field, value as i32)?;
     }

@@ -31,7 +31,9 @@ pub fn register(natives: &mut Natives) {
         .method("getcwd", |thread: &mut Thread| path_result(thread, |_| process::current_dir()))
         .method("open0", |thread: &mut Thread, path, flags, mode| open_at(thread, CURRENT_DIRECTORY, path, flags, mode))
         .method("openat0", open_at)
-        .method("dup", |thread: &mut Thread, open: i32| unix(thread, |host| Ok(host.adopt(descriptor::duplicate(open)?))))
+        .method("dup", |thread: &mut Thread, open: i32| {
+            unix(thread, |host| Ok(host.adopt(descriptor::duplicate(open)?)))
+        })
         .method("close0", |thread: &mut Thread, open: i32| unix(thread, |host| host.close(open)))
         .method("read0", |thread: &mut Thread, open: i32, buffer: Address, length: i32| {
             unix(thread, |_| Ok(descriptor::read(open, buffer.bytes(length), None)? as i32))

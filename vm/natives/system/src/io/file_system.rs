@@ -140,7 +140,8 @@ fn list(thread: &mut Thread, _: Local, FilePath(path): FilePath) -> Result<Optio
 
 /// Resolves the longest part of the path that exists, and takes the rest by its spelling.
 fn canonicalize(host: &Host, path: &Path) -> io::Result<PathBuf> {
-    let is_absent = |error: &io::Error| matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::EACCES));
+    let is_absent =
+        |error: &io::Error| matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::EACCES));
     for start in path.ancestors() {
         let mut resolved = match host.allow(start, Access::Inspect).and_then(file::canonicalize) {
             Err(error) if is_absent(&error) || (start == path && error.raw_os_error() == Some(libc::ELOOP)) => continue,

@@ -18,7 +18,7 @@ pub fn register(natives: &mut Natives) {
         let is_terminal = |stream| !Host::of(thread).is_redirected(stream) && descriptor::is_terminal(stream);
         Ok(is_terminal(libc::STDIN_FILENO) && is_terminal(libc::STDOUT_FILENO))
     });
-    natives.class("jdk/internal/io/JdkConsoleImpl").method("echo", |_: &mut Thread, on: bool| {
-        descriptor::set_echo(libc::STDIN_FILENO, on).map_err(io_exception)
-    });
+    natives
+        .class("jdk/internal/io/JdkConsoleImpl")
+        .method("echo", |_: &mut Thread, on: bool| descriptor::set_echo(libc::STDIN_FILENO, on).map_err(io_exception));
 }

@@ -104,7 +104,8 @@ fn open(thread: &mut Thread, stream: Local, name: &str, flags: i32) -> Result<()
 fn open_for_random_access(thread: &mut Thread, stream: Local, Text(name): Text, mode: i32) -> Result<()> {
     // The bits of `mode` are constants of `RandomAccessFile`.
     let meanings = [(2, libc::O_RDWR | libc::O_CREAT), (4, libc::O_SYNC), (8, libc::O_DSYNC)];
-    let flags = meanings.iter().filter(|(bit, _)| mode & bit != 0).fold(libc::O_RDONLY, |flags, (_, flag)| flags | flag);
+    let flags =
+        meanings.iter().filter(|(bit, _)| mode & bit != 0).fold(libc::O_RDONLY, |flags, (_, flag)| flags | flag);
     open(thread, stream, &name, flags)
 }
 

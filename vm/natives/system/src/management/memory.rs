@@ -29,11 +29,15 @@ pub fn register(natives: &mut Natives) {
             false => usage(thread, [UNDEFINED, 0, 0, UNDEFINED]),
         })
         .method("setVerboseGC", |thread: &mut Thread, _: Local, on: bool| {
-            if on == thread.runtime().config().verbose_gc { Ok(()) } else { unsupported("changing -verbose:gc while running") }
+            if on == thread.runtime().config().verbose_gc {
+                Ok(())
+            } else {
+                unsupported("changing -verbose:gc while running")
+            }
         });
-    natives
-        .class("sun/management/MemoryManagerImpl")
-        .method("getMemoryPools0", |thread: &mut Thread, _: Local| listed(thread, "getMemoryPools", "MemoryPoolMXBean"));
+    natives.class("sun/management/MemoryManagerImpl").method("getMemoryPools0", |thread: &mut Thread, _: Local| {
+        listed(thread, "getMemoryPools", "MemoryPoolMXBean")
+    });
     natives
         .class("sun/management/MemoryPoolImpl")
         .method("getMemoryManagers0", |thread: &mut Thread, _: Local| {

@@ -95,7 +95,8 @@ fn local_host_name(thread: &mut Thread, _: Local) -> Result<Local> {
 
 fn look_up(thread: &mut Thread, _: Local, Text(host): Text, policy: i32) -> Result<Local> {
     let unknown = |why: &str| Error::new(UNKNOWN_HOST, format!("{host}: {}", why.rsplit(": ").next().unwrap_or(why)));
-    let found = blocking(thread, |system| require(system.permissions().network).and_then(|()| network::addresses_of(&host)));
+    let found =
+        blocking(thread, |system| require(system.permissions().network).and_then(|()| network::addresses_of(&host)));
     let mut addresses = Vec::new();
     for address in found.map_err(|error| unknown(&os::describe(&error)))? {
         if policy & if address.is_ipv4() { WANTS_IPV4 } else { WANTS_IPV6 } != 0 && !addresses.contains(&address) {

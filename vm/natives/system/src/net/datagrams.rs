@@ -93,7 +93,14 @@ fn failure(error: io::Error) -> Error {
     }
 }
 
-fn receive(thread: &mut Thread, open: Descriptor, data: Address, length: i32, sender: Address, connected: bool) -> Result<i32> {
+fn receive(
+    thread: &mut Thread,
+    open: Descriptor,
+    data: Address,
+    length: i32,
+    sender: Address,
+    connected: bool,
+) -> Result<i32> {
     let sender = sender.bytes(size_of::<sockaddr_in6>() as i32);
     loop {
         match interruptible(thread, |_| socket::receive_from(open.0, data.bytes(length), 0, sender)) {
@@ -118,7 +125,12 @@ fn join_or_drop_ipv6(
 ) -> Result<i32> {
     let Some(source) = source else {
         let name = if join { libc::IPV6_ADD_MEMBERSHIP } else { libc::IPV6_DROP_MEMBERSHIP };
-        return request(open, IPPROTO_IPV6, name, &[&thread.array(group).to_bytes()[..], &index.to_ne_bytes()].concat());
+        return request(
+            open,
+            IPPROTO_IPV6,
+            name,
+            &[&thread.array(group).to_bytes()[..], &index.to_ne_bytes()].concat(),
+        );
     };
     let name = if join { libc::MCAST_JOIN_SOURCE_GROUP } else { libc::MCAST_LEAVE_SOURCE_GROUP };
     request(open, IPPROTO_IPV6, name, &source_request(thread, group, index, source))

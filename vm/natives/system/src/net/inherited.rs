@@ -31,7 +31,9 @@ pub fn register(natives: &mut Natives) {
         })
         .method("close0", |thread: &mut Thread, open: i32| blocking_io(thread, |host| host.close(open)))
         .method("soType0", |thread: &mut Thread, open: i32| {
-            let kind = socket::with(open, Socket::r#type).ok().filter(|_| Host::of(thread).permissions().inherited_descriptors);
+            let kind = socket::with(open, Socket::r#type)
+                .ok()
+                .filter(|_| Host::of(thread).permissions().inherited_descriptors);
             Ok(kind.map_or(UNKNOWN, i32::from))
         })
         .method("addressFamily", |_: &mut Thread, open: i32| {

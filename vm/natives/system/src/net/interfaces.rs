@@ -21,7 +21,9 @@ pub fn register(natives: &mut Natives) {
         ("isP2P0", libc::IFF_POINTOPOINT),
         ("supportsMulticast0", libc::IFF_MULTICAST),
     ] {
-        class.method(name, move |thread: &mut Thread, name, _index: i32| Ok(named(thread, name)?.flags & flags == flags));
+        class.method(name, move |thread: &mut Thread, name, _index: i32| {
+            Ok(named(thread, name)?.flags & flags == flags)
+        });
     }
     class
         .no_op("init")
@@ -54,7 +56,8 @@ fn has_address(interface: &Interface, address: IpAddr) -> bool {
 
 fn all(thread: &mut Thread) -> Result<Vec<Interface>> {
     let with_ipv6 = has_ipv6(thread)?;
-    let found = blocking(thread, |host| if host.permissions().network { network::interfaces() } else { Ok(Vec::new()) });
+    let found =
+        blocking(thread, |host| if host.permissions().network { network::interfaces() } else { Ok(Vec::new()) });
     let mut interfaces = found.map_err(plain_socket_exception)?;
     interfaces.retain_mut(|interface| {
         interface.addresses.retain(|bound| with_ipv6 || bound.address.is_ipv4());

@@ -86,7 +86,6 @@ fn has_ipv6(thread: &mut Thread) -> Result<bool> {
     let key = thread.new_string("java.net.preferIPv4Stack")?;
     let declined = thread.call_static("java/lang/Boolean", "getBoolean", "(Ljava/lang/String;)Z", &[key.into()])?;
     let has_address = || file::read("/proc/net/if_inet6").is_ok_and(|table| !table.is_empty());
-    Ok(*known.get_or_init(|| {
-        declined.int() == 0 && has_address() && Socket::new(Domain::IPV6, Type::STREAM, None).is_ok()
-    }))
+    Ok(*known
+        .get_or_init(|| declined.int() == 0 && has_address() && Socket::new(Domain::IPV6, Type::STREAM, None).is_ok()))
 }

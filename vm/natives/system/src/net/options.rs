@@ -27,7 +27,9 @@ pub fn register(natives: &mut Natives) {
     }
     linux
         .method("getQuickAck0", |_: &mut Thread, open: i32| Ok(get(open, IPPROTO_TCP, libc::TCP_QUICKACK)? != 0))
-        .method("setQuickAck0", |_: &mut Thread, open: i32, on: bool| set(open, IPPROTO_TCP, libc::TCP_QUICKACK, on.into()))
+        .method("setQuickAck0", |_: &mut Thread, open: i32, on: bool| {
+            set(open, IPPROTO_TCP, libc::TCP_QUICKACK, on.into())
+        })
         .method("getIncomingNapiId0", |_: &mut Thread, open: i32| get(open, SOL_SOCKET, libc::SO_INCOMING_NAPI_ID))
         .method("getIpDontFragment0", |_: &mut Thread, open: i32, _is_ipv6: bool| {
             Ok(get(open, IPPROTO_IP, libc::IP_MTU_DISCOVER)? == libc::IP_PMTUDISC_DO)

@@ -70,13 +70,16 @@ pub fn register(natives: &mut Natives) {
             poll(thread, open, events as i16, timeout).map(i32::from)
         })
         .method("pollConnect", poll_connect)
-        .method("available", |_: &mut Thread, Descriptor(open)| descriptor::bytes_waiting(open).map_err(socket_exception))
+        .method("available", |_: &mut Thread, Descriptor(open)| {
+            descriptor::bytes_waiting(open).map_err(socket_exception)
+        })
         .method("sendOOB", |thread: &mut Thread, Descriptor(open), byte: i8| {
             let send = |socket: &Socket| socket.send_out_of_band(&[byte as u8]);
             status(interruptible(thread, |_| socket::with(open, send)), io_exception)
         })
         .method("discardOOB", |thread: &mut Thread, Descriptor(open)| {
-            Ok(blocking(thread, |_| socket::receive_from(open, &mut [0], libc::MSG_OOB, &mut [])).is_ok_and(|count| count > 0))
+            Ok(blocking(thread, |_| socket::receive_from(open, &mut [0], libc::MSG_OOB, &mut []))
+                .is_ok_and(|count| count > 0))
         });
     natives
         .class("sun/nio/ch/UnixAsynchronousSocketChannelImpl")
@@ -116,7 +119,9 @@ fn create(thread: &mut Thread, prefer_ipv6: bool, is_stream: bool, reuse: bool, 
 /// An address in the family of the socket that `create` makes with the same preference.
 fn endpoint(thread: &mut Thread, prefer_ipv6: bool, address: Local, port: i32) -> Result<Address> {
     let address = match (read_address(thread, address, port)?, prefer_ipv6 && has_ipv6(thread)?) {
-        (SocketAddr::V4(address), true) if address.ip().is_unspecified() => (Ipv6Addr::UNSPECIFIED, address.port()).into(),
+        (SocketAddr::V4(address), true) if address.ip().is_unspecified() => {
+            (Ipv6Addr::UNSPECIFIED, address.port()).into()
+        }
         (SocketAddr::V4(address), true) => (address.ip().to_ipv6_mapped(), address.port()).into(),
         (SocketAddr::V6(_), false) => return Err(Error::new(super::SOCKET_EXCEPTION, "Protocol family unavailable")),
         (address, _) => address,
@@ -154,7 +159,9 @@ pub fn accept(
             Ok((socket, address)) => {
                 let address = describe(thread, address)?;
                 thread.set_element(peer, 0, Some(address));
-                return thread.set_field(accepted, "fd", crate::Host::of(thread).adopt(socket.into_raw_fd())).map(|()| 1);
+                return thread
+                    .set_field(accepted, "fd", crate::Host::of(thread).adopt(socket.into_raw_fd()))
+                    .map(|()| 1);
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => return status(Err(error), io_exception),

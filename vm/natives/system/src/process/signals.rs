@@ -16,7 +16,10 @@ pub fn register(natives: &mut Natives) {
     natives
         .class("jdk/internal/misc/Signal")
         .method("findSignal0", |_: &mut Thread, Text(name)| Ok(signal::number(&name).unwrap_or(-1)))
-        .method("handle0", |thread: &mut Thread, number, handler| Ok(handle(thread, number, handler).unwrap_or(REFUSED)))
+        .method(
+            "handle0",
+            |thread: &mut Thread, number, handler| Ok(handle(thread, number, handler).unwrap_or(REFUSED)),
+        )
         .method("raise0", raise);
 }
 
