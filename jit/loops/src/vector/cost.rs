@@ -7,12 +7,12 @@ use super::plan::Plan;
 use crate::nest::Nest;
 use basalt_graph::{Block, Op, VectorOp};
 
-/// The packets that are spent outside the bodies: on addresses and masks, and on each reduction.
-const SETUP_PACKETS: usize = 14;
-const REDUCTION_PACKETS: usize = 14;
+/// The packets that are spent outside the bodies, beyond the scalar loop's own: on masks, and on each reduction.
+const SETUP_PACKETS: usize = 3;
+const REDUCTION_PACKETS: usize = 7;
 
 /// The head and the tail wait for latencies that the pipelined loop hides.
-const LATENCY_PACKETS: usize = 4;
+const LATENCY_PACKETS: usize = 2;
 
 pub struct Cost {
     /// For one vector iteration.

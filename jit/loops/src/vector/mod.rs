@@ -29,8 +29,10 @@ use std::fmt::Write;
 /// Why a loop stays scalar.
 type Refusal = &'static str;
 
-/// The share of runs that are expected to be long enough and free of overlap.
-const LIKELY_VECTOR: f32 = 0.99;
+/// How likely the vector version is said to be, and how long the scalar one. A profile has only the mean length, and
+/// with these the scalar version stays warm enough to be pipelined.
+const LIKELY_VECTOR: f32 = 0.7;
+const SCALAR_TRIPS: f32 = 10.0;
 
 pub fn vectorize(graph: &mut Graph, context: &mut Context<'_>) {
     if !context.options.use_hvx {
@@ -82,7 +84,7 @@ fn vectorize_loop(nest: &mut Nest<'_>, shape: &mut Shape, context: &Context<'_>)
     for test in dependences::overlap_tests(nest, shape.preheader, &plan, &trips.count) {
         applies = nest.emit(shape.preheader, Op::And, Type::Bool, &[applies, test]);
     }
-    set_expected_trips(nest.graph, shape, fewest as f32 / 2.0);
+    set_expected_trips(nest.graph, shape, SCALAR_TRIPS);
     let most = nest.most_trips(shape, packets).saturating_mul(plan.lanes());
     nest.version(shape, applies, LIKELY_VECTOR);
     entry.block = shape.preheader;
