@@ -58,7 +58,8 @@ pub fn stubs(options: &Options) -> Stubs {
     for (symbol, routine) in crate::stubs::routines(options) {
         let code = packets::assemble(routine, options).code;
         let start = (stubs.code.bytes.len() as u32).next_multiple_of(CODE_ALIGNMENT);
-        stubs.code.bytes.resize(start as usize, 0);
+        let gap = start as usize - stubs.code.bytes.len();
+        stubs.code.bytes.extend(packets::FILLER.into_iter().cycle().take(gap));
         stubs.code.bytes.extend(code.bytes);
         stubs
             .code

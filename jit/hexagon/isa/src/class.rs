@@ -85,7 +85,13 @@ impl Class {
 
     #[inline]
     pub const fn is_vector(self) -> bool {
-        self.vector_units()[0] != 0
+        self.is_vector_access()
+            || matches!(self, VectorAlu | VectorAluDouble | VectorMultiply | VectorMultiplyDouble)
+            || matches!(self, VectorShift | VectorPermute | VectorPermuteShift)
+    }
+
+    const fn is_vector_access(self) -> bool {
+        matches!(self, VectorLoad | VectorLoadUnaligned | VectorStore | VectorStoreUnaligned)
     }
 
     #[inline]
@@ -104,6 +110,12 @@ impl Class {
     #[inline]
     pub const fn accesses_memory(self) -> bool {
         self.loads() || self.stores()
+    }
+
+    /// Whether its predicate is ready in time for a `.new` reader.
+    #[inline]
+    pub const fn forwards_predicate(self) -> bool {
+        matches!(self, Alu | Wide | PredicateLogic | FloatCompare | CompoundJump)
     }
 
     /// The size of an access that has an address operand.

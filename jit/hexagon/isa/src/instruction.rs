@@ -118,11 +118,7 @@ impl Instruction {
 
     /// The predicate that a `.new` condition in the same packet may take from it.
     pub fn forwarded_predicate(&self) -> Registers {
-        let early = matches!(
-            self.class(),
-            Class::Alu | Class::Wide | Class::PredicateLogic | Class::FloatCompare | Class::CompoundJump
-        );
-        if early { self.writes() & Registers::PREDICATES } else { Registers::NONE }
+        if self.class().forwards_predicate() { self.writes() & Registers::PREDICATES } else { Registers::NONE }
     }
 
     /// The predicate that decides whether it runs.

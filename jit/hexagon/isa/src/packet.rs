@@ -51,7 +51,7 @@ fn allowed_slots(instructions: &[Instruction]) -> [u8; MAX_WORDS] {
         *slots = if instruction.new_value { 1 } else { class.slots() };
         bottom_users += u8::from(*slots <= 0b11);
         branches += u8::from(class.branches());
-        if branches > MAX_BRANCHES {
+        if branches > MAX_BRANCHES || bottom_users > 2 {
             everywhere = 0;
         } else if matches!(class, Class::VectorLoadUnaligned | Class::VectorStoreUnaligned) {
             everywhere &= !0b10;
@@ -64,30 +64,40 @@ fn allowed_slots(instructions: &[Instruction]) -> [u8; MAX_WORDS] {
 /// An order of words that gives each instruction a slot, as indices into `instructions`, of which there are at most
 /// [`MAX_WORDS`]. Bit `j` of `after[i]` asks that instruction `i` come after instruction `j`.
 pub fn word_order(instructions: &[Instruction], after: &[u8; MAX_WORDS]) -> Option<[u8; MAX_WORDS]> {
-    let search = Search { allowed: allowed_slots(instructions), after };
+    let mut search = Search { allowed: allowed_slots(instructions), after, stranded: [0; SLOTS as usize + 1] };
+    for (index, slots) in search.allowed.into_iter().enumerate() {
+        search.stranded[slots.trailing_zeros().min(SLOTS.into()) as usize] |= 1 << index;
+    }
+    (0..SLOTS as usize).rev().for_each(|below| search.stranded[below] |= search.stranded[below + 1]);
     let mut order = [0; MAX_WORDS];
-    (search.place((1 << instructions.len()) - 1, SLOTS, &mut order) && find_vector_units(instructions, 0))
-        .then_some(order)
+    let has_units = || !instructions.iter().any(|it| it.class().is_vector()) || find_vector_units(instructions, 0);
+    (search.place((1 << instructions.len()) - 1, SLOTS.into(), &mut order) && has_units()).then_some(order)
 }
 
 struct Search<'a> {
     allowed: [u8; MAX_WORDS],
     after: &'a [u8; MAX_WORDS],
+    /// For each slot, the instructions that can take none below it.
+    stranded: [u8; SLOTS as usize + 1],
 }
 
 impl Search<'_> {
     /// Orders the instructions whose bits are in `left` into the slots below `below`.
-    fn place(&self, left: u8, below: u8, order: &mut [u8]) -> bool {
-        let open = (1 << below) - 1;
-        let waiting = (0..MAX_WORDS).filter(|index| left >> index & 1 != 0);
-        if left.count_ones() > below.into() || waiting.clone().any(|index| self.allowed[index] & open == 0) {
-            return false;
+    fn place(&self, left: u8, below: u32, order: &mut [u8]) -> bool {
+        let mut untried = if left & self.stranded[below as usize] == 0 { left } else { 0 };
+        while untried != 0 {
+            let index = untried.trailing_zeros() as usize % MAX_WORDS;
+            untried &= untried - 1;
+            let (slot, rest) = ((self.allowed[index] & ((1 << below) - 1)).ilog2(), left ^ 1 << index);
+            if self.after[index] & left == 0
+                && rest.count_ones() <= slot
+                && (rest == 0 || self.place(rest, slot, &mut order[1..]))
+            {
+                order[0] = index as u8;
+                return true;
+            }
         }
         left == 0
-            || waiting.filter(|&index| self.after[index] & left == 0).any(|index| {
-                order[0] = index as u8;
-                self.place(left ^ 1 << index, (self.allowed[index] & open).ilog2() as u8, &mut order[1..])
-            })
     }
 }
 

@@ -130,12 +130,6 @@ impl Registers {
             Some(index)
         })
     }
-
-    /// The inverse of [`Registers::indices`].
-    #[inline]
-    pub const fn at_index(index: usize) -> Registers {
-        Registers::span(index as u8, 1)
-    }
 }
 
 impl BitOr for Registers {

@@ -26,6 +26,13 @@ fn require(holds: bool, otherwise: Violation) -> Result<(), Violation> {
 /// The rules between two instructions of one packet, slots apart. Of two branches, `first` has the earlier word.
 pub fn may_share(first: &Instruction, second: &Instruction) -> Result<(), Violation> {
     let classes = (first.class(), second.class());
+    if matches!(
+        classes,
+        (Alu | Wide | Multiply, Alu | Wide | Multiply | Load(_) | Store(_) | Jump)
+            | (Load(_) | Store(_) | Jump, Alu | Wide | Multiply)
+    ) {
+        return Ok(());
+    }
     tolerates(first, classes.0, classes.1)?;
     tolerates(second, classes.1, classes.0)?;
     if classes.0.branches() && classes.1.branches() {

@@ -24,6 +24,17 @@ pub struct Dependences {
     pub overlapping: u32,
     /// Those whose result stalls it in the very next packet.
     pub stalling: u32,
+    /// The later steps that have this one in their `all`. Here the lowest bit is the next step.
+    pub dependents: u32,
+}
+
+/// The steps that a mask of step `index` names, each with its bit.
+pub fn named_by(mut mask: u32, index: usize) -> impl Iterator<Item = (usize, u32)> {
+    std::iter::from_fn(move || {
+        let position = mask.checked_ilog2()?;
+        mask ^= 1 << position;
+        Some((index + position as usize - WINDOW, 1 << position))
+    })
 }
 
 impl Op {
@@ -78,15 +89,12 @@ struct Facts {
     writes: Registers,
     /// What must be complete once it has branched.
     needed_beyond: Registers,
-    /// Everything above, to rule most pairs out at once.
-    touched: Registers,
     access: Access,
     span: Option<Span>,
     speculable: bool,
+    branches: bool,
     /// Its condition, with the step that last wrote the predicate.
     condition: Option<(Condition, usize)>,
-    /// Whether it has a dependence other than through registers.
-    special: bool,
 }
 
 impl Facts {
@@ -101,19 +109,18 @@ impl Facts {
             _ if class.branches() => Access::None,
             (_, access) => access,
         };
-        let (reads, writes, speculable) = (instruction.reads(), instruction.writes(), step.op.is_speculable());
+        let (reads, writes, speculable) = (step.reads, step.writes, step.op.is_speculable());
         let needed_beyond = step.op.reads | step.live_at_exit;
         Facts {
             class,
             reads,
             writes,
             needed_beyond,
-            touched: reads | writes,
             access,
-            span: Span::of(instruction),
+            span: if access == Access::None { None } else { Span::of(instruction) },
             speculable,
+            branches: class.branches(),
             condition: instruction.condition.map(|it| (it, predicate_writers[usize::from(it.predicate)])),
-            special: !speculable || access != Access::None,
         }
     }
 
@@ -122,26 +129,93 @@ impl Facts {
     }
 }
 
+/// Some of the recent steps, as the mask that step `as_of` would name them by.
+#[derive(Clone, Copy, Default)]
+struct Recent {
+    mask: u32,
+    as_of: u32,
+}
+
+impl Recent {
+    fn seen_from(self, index: usize) -> u32 {
+        self.mask.unbounded_shr(index as u32 - self.as_of)
+    }
+
+    fn add(&mut self, index: usize) {
+        *self = Recent { mask: self.seen_from(index + 1) | 1 << (WINDOW - 1), as_of: index as u32 + 1 };
+    }
+}
+
+/// Who last used what, which spares comparing steps that have nothing in common.
+struct History {
+    readers: [Recent; Registers::COUNT],
+    writers: [Recent; Registers::COUNT],
+    loads: Recent,
+    /// Ordered accesses too.
+    stores: Recent,
+    branches: Recent,
+}
+
+impl History {
+    fn new() -> History {
+        let (none, registers) = (Recent::default(), [Recent::default(); Registers::COUNT]);
+        History { readers: registers, writers: registers, loads: none, stores: none, branches: none }
+    }
+
+    /// Records a step, and gives those that it may depend on through registers, and in other ways.
+    fn enter(&mut self, index: usize, step: &Facts) -> (u32, u32) {
+        let mut by_register = step.reads.indices().fold(0, |all, it| all | self.writers[it].seen_from(index));
+        for register in step.writes.indices() {
+            by_register |= self.writers[register].seen_from(index) | self.readers[register].seen_from(index);
+            // Whoever follows a certain write thereby follows all that came before it.
+            if step.condition.is_none() {
+                (self.writers[register], self.readers[register]) = Default::default();
+            }
+            self.writers[register].add(index);
+        }
+        (step.reads - step.writes).indices().for_each(|it| self.readers[it].add(index));
+        let mut otherwise = self.branches.seen_from(index);
+        match step.access {
+            Access::None => {}
+            Access::Load(_) | Access::SafeLoad(_) => {
+                otherwise |= self.stores.seen_from(index);
+                self.loads.add(index);
+            }
+            Access::Store(_) | Access::Ordered => {
+                otherwise |= self.stores.seen_from(index) | self.loads.seen_from(index);
+                self.stores.add(index);
+            }
+        }
+        if step.branches {
+            self.branches.add(index);
+        }
+        (by_register, if step.branches { u32::MAX } else { otherwise })
+    }
+}
+
 pub fn find(steps: &[Step]) -> Vec<Dependences> {
     let mut facts: Vec<Facts> = Vec::with_capacity(steps.len());
-    let mut found = Vec::with_capacity(steps.len());
+    let mut found: Vec<Dependences> = Vec::with_capacity(steps.len());
     let mut predicate_writers = [usize::MAX; 4];
-    let mut last_call = 0;
+    let (mut history, mut last_call) = (History::new(), 0);
     for (index, step) in steps.iter().enumerate() {
         let later = Facts::of(step, &predicate_writers);
         let mut dependences = Dependences::default();
-        for distance in 0..(index - last_call).min(WINDOW - 1) {
-            let (earlier, bit) = (&facts[index - 1 - distance], 1 << (WINDOW - 1 - distance));
-            let share_registers = earlier.writes.meets(later.touched) || earlier.reads.meets(later.writes);
-            let special = earlier.special && later.special || earlier.class.branches() || later.class.branches();
-            if !(share_registers || special) || earlier.excludes(&later) && !earlier.class.branches() {
+        let visible = !u32::MAX.unbounded_shr((index - last_call).min(WINDOW - 1) as u32);
+        let (by_register, otherwise) = history.enter(index, &later);
+        for (position, bit) in named_by((by_register | otherwise) & visible, index) {
+            let earlier = &facts[position];
+            if earlier.excludes(&later) && !earlier.branches {
                 continue;
             }
-            if share_registers {
-                let producer = &steps[index - 1 - distance].op.instruction;
-                dependences.add_registers(bit, (producer, earlier), (&step.op.instruction, &later));
+            if by_register & bit != 0 {
+                dependences.add_registers(
+                    bit,
+                    (&steps[position].op.instruction, earlier),
+                    (&step.op.instruction, &later),
+                );
             }
-            if special {
+            if otherwise & bit != 0 {
                 dependences.add_memory(bit, earlier, &later);
                 dependences.add_control(bit, earlier, &later);
             }
@@ -155,6 +229,8 @@ pub fn find(steps: &[Step]) -> Vec<Dependences> {
             last_call = index;
         }
         dependences.all |= dependences.strict | dependences.forwarded | dependences.exits | dependences.overlapping;
+        named_by(dependences.all, index)
+            .for_each(|(earlier, _)| found[earlier].dependents |= 1 << (index - 1 - earlier));
         found.push(dependences);
         facts.push(later);
     }
@@ -177,8 +253,8 @@ impl Dependences {
         if passed.is_empty() {
             return;
         }
-        let as_address = passed.meets(consumer.address_registers());
-        let predicate = passed == consumer.condition_register() && passed == producer.forwarded_predicate();
+        let as_address = later.class.accesses_memory() && passed.meets(consumer.address_registers());
+        let predicate = passed == consumer.condition_register() && producer.class().forwards_predicate();
         let value = later.class.stores() && passed == consumer.forwardable_operand() && !as_address;
         if predicate || value {
             self.forwarded |= bit;
@@ -226,8 +302,8 @@ impl Dependences {
     }
 
     fn add_control(&mut self, bit: u32, earlier: &Facts, later: &Facts) {
-        if later.class.branches() {
-            let has_effect = earlier.class.stores() || earlier.class.branches() || earlier.access == Access::Ordered;
+        if later.branches {
+            let has_effect = earlier.class.stores() || earlier.branches || earlier.access == Access::Ordered;
             let ends_trace = later.condition.is_none();
             if has_effect || ends_trace || later.class.is_call() || earlier.writes.meets(later.needed_beyond) {
                 self.all |= bit;
@@ -235,9 +311,9 @@ impl Dependences {
         }
         if earlier.class.is_call() {
             self.strict |= bit;
-        } else if earlier.class.branches() {
+        } else if earlier.branches {
             let harms = later.writes.meets(earlier.needed_beyond);
-            if later.class.branches() {
+            if later.branches {
                 self.strict |= if harms { bit } else { 0 };
             } else if harms || !later.speculable {
                 self.exits |= bit;

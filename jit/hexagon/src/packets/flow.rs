@@ -1,21 +1,12 @@
 //! The control flow of a routine, and which registers are live where.
 
-use crate::machine::{Block, Label, Op, Routine, Target, Terminator};
+use crate::machine::{Block, Label, Routine, Target, Terminator};
 use basalt_isa::Registers;
 use basalt_layout::call::{FRAME_POINTER, STACK_POINTER, THREAD_REGISTER};
 use smallvec::{SmallVec, smallvec};
 
 /// Signal handlers and the runtime read these at any time.
 pub const ALWAYS_LIVE: Registers = Registers::generals(1 << STACK_POINTER | 1 << FRAME_POINTER | 1 << THREAD_REGISTER);
-
-impl Op {
-    /// Turns the registers that are live after the operation into those live before it.
-    pub(super) fn live_before(&self, after: Registers) -> Registers {
-        let always_runs = self.instruction.condition.is_none();
-        let killed = if always_runs { self.instruction.writes() | self.clobbers } else { Registers::NONE };
-        (after - killed) | self.instruction.reads() | self.reads
-    }
-}
 
 impl Block {
     /// Landing pads included.
@@ -102,7 +93,7 @@ impl Flow {
 }
 
 /// The registers that each block needs. The answers stay true through every later change to the routine.
-pub fn live_on_entry(routine: &Routine) -> Vec<Registers> {
+pub fn live_on_entry(routine: &Routine, flow: &Flow) -> Vec<Registers> {
     let summarize = |label: &Label| {
         let block = &routine.blocks[label.index()];
         let (mut read, mut killed) = (ALWAYS_LIVE, Registers::NONE);
@@ -122,7 +113,7 @@ pub fn live_on_entry(routine: &Routine) -> Vec<Registers> {
         }
         (*label, read, killed, block.successors())
     };
-    let summaries: Vec<_> = Flow::of(routine).order.iter().rev().map(summarize).collect();
+    let summaries: Vec<_> = flow.order.iter().rev().map(summarize).collect();
     let mut live = vec![Registers::NONE; routine.blocks.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {

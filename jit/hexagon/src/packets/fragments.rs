@@ -21,6 +21,8 @@ const MAX_TAIL: usize = 20;
 /// The most packets that are moved from the top of a loop to its bottom, and the most steps that the loop may have.
 const MAX_ROTATIONS: usize = 3;
 const MAX_ROTATED: usize = 64;
+/// How many steps may be scheduled again in the hope of saving one packet for each entry of the routine.
+const STEPS_PER_PACKET_SAVED: f32 = 24.0;
 /// The least share of a packet that pays for a copy.
 const LEAST_GAIN: f32 = 0.2;
 
@@ -58,9 +60,8 @@ struct Packer<'a> {
     duplicates: bool,
 }
 
-pub fn schedule_traces(routine: &Routine, live: &[Registers], options: &Options) -> Vec<Fragment> {
-    let flow = Flow::of(routine);
-    let mut traces = trace::form_traces(routine, &flow, live);
+pub fn schedule_traces(routine: &Routine, flow: &Flow, live: &[Registers], options: &Options) -> Vec<Fragment> {
+    let mut traces = trace::form_traces(routine, flow, live);
     let (packs, duplicates) = (options.enables("pack"), options.enables("duplicate"));
     let tails = if duplicates { short_tails(&traces, live.len()) } else { Vec::new() };
     let ways = vec![Way::Unknown; live.len()];
@@ -124,7 +125,7 @@ impl Packer<'_> {
         let mut label = head;
         if loops && is_warm && may_rotate && best.1.steps.len() <= MAX_ROTATED {
             label = self.rotate(head, &mut best);
-        } else if is_warm {
+        } else if is_warm && best.1.steps.len() as f32 <= STEPS_PER_PACKET_SAVED * best.1.frequency_at_end() {
             self.take_opening(&mut best);
         }
         let (schedule, trace) = best;

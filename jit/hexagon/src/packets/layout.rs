@@ -183,7 +183,7 @@ fn append(lines: &mut Vec<Line>, labels: &mut SmallVec<[Label; 2]>, fragment: &m
 }
 
 fn add_jump(bundle: &mut Bundle, next: Label) -> bool {
-    if bundle.ends_loop.contains(&true) {
+    if bundle.ends_loop.contains(&true) || bundle.call.is_some() {
         return false;
     }
     let (jump, target) = (Instruction::new(Opcode::Jump, &[0]), Target::Block(next));

@@ -23,8 +23,7 @@ pub fn improve(trace: &mut Trace) {
 
 impl Step {
     fn touches(&self, registers: Registers) -> bool {
-        let instruction = &self.op.instruction;
-        instruction.class().is_call() || (instruction.reads() | instruction.writes() | self.op.reads).meets(registers)
+        (self.reads | self.writes | self.op.reads).meets(registers) || self.op.instruction.class().is_call()
     }
 }
 
@@ -36,13 +35,17 @@ fn forward_moves(steps: &mut [Step]) {
         else {
             continue;
         };
-        for instruction in steps[index + 1..].iter_mut().take(REACH).map(|it| &mut it.op.instruction) {
-            for (field, operand) in instruction.opcode.operands().iter().zip(&mut instruction.operands) {
-                if (field.kind, field.role, *operand) == (Kind::Register, Role::Read, to) {
-                    *operand = from;
+        for step in steps[index + 1..].iter_mut().take(REACH) {
+            let mut instruction = step.op.instruction;
+            if step.reads.meets(Registers::general(to as u8)) {
+                for (field, operand) in instruction.opcode.operands().iter().zip(&mut instruction.operands) {
+                    if (field.kind, field.role, *operand) == (Kind::Register, Role::Read, to) {
+                        *operand = from;
+                    }
                 }
+                step.rewrite(instruction);
             }
-            if instruction.class().is_call() || instruction.writes().meets(Registers::generals(1 << to | 1 << from)) {
+            if instruction.class().is_call() || step.writes.meets(Registers::generals(1 << to | 1 << from)) {
                 break;
             }
         }
@@ -63,8 +66,8 @@ fn fold_increments(steps: &mut [Step]) {
         if let Some(access) = earlier.find(|it| it.touches(pointer) || it.live_at_exit.meets(pointer))
             && let Some(stepping) = access.op.instruction.stepping(to, step)
         {
-            access.op.instruction = stepping;
-            steps[index].op = Instruction::new(Opcode::Nop, &[]).into();
+            access.rewrite(stepping);
+            steps[index].rewrite(Instruction::new(Opcode::Nop, &[]));
         }
     }
 }
@@ -80,7 +83,7 @@ fn rename_predicates(steps: &mut [Step]) {
         let compare = (exit.saturating_sub(REACH)..exit).rev().find(is_involved);
         let is_private =
             |&it: &usize| steps[it].op.instruction.is_combinable_compare() && !steps[exit].live_after.meets(old);
-        let Some(compare) = compare.filter(is_private).filter(|&it| steps[it].op.instruction.writes() == old) else {
+        let Some(compare) = compare.filter(is_private).filter(|&it| steps[it].writes == old) else {
             last_used[usize::from(condition.predicate)] = exit + 1;
             continue;
         };
@@ -101,7 +104,9 @@ fn rename_predicates(steps: &mut [Step]) {
             (Some(used) == latest, (predicate < 2) != fuses, used)
         };
         let best = (0..4).filter(is_free).min_by_key(drawback).unwrap_or(condition.predicate);
-        (steps[compare].op.instruction, steps[exit].op.instruction) = renamed(best);
+        let (test, jump) = renamed(best);
+        steps[compare].rewrite(test);
+        steps[exit].rewrite(jump);
         steps[compare..exit]
             .iter_mut()
             .for_each(|it| it.live_after = (it.live_after - old) | Registers::predicate(best));
@@ -115,10 +120,9 @@ fn remove_dead_steps(trace: &mut Trace) {
     for (step, is_dead) in trace.steps.iter().zip(&mut is_dead).rev() {
         let instruction = &step.op.instruction;
         let is_idle = instruction.opcode == Opcode::Move && instruction.operands[0] == instruction.operands[1];
-        *is_dead = is_idle
-            || instruction.class() == Class::Alu && !instruction.writes().meets(live | super::flow::ALWAYS_LIVE);
+        *is_dead = is_idle || instruction.class() == Class::Alu && !step.writes.meets(live | super::flow::ALWAYS_LIVE);
         if !*is_dead {
-            live = step.op.live_before(live | step.live_at_exit);
+            live = step.live_given(live | step.live_at_exit);
         }
     }
     trace.remove_steps(|index| is_dead[index]);

@@ -4,16 +4,19 @@ use super::flow::Flow;
 use crate::machine::{Block, Label, Op, Routine, Terminator};
 use basalt_isa::{Condition, Registers};
 
-pub fn convert_branches(routine: &mut Routine, live: &[Registers]) {
-    let mut flow = Flow::of(routine);
+/// Says whether it converted any, in which case `flow` is out of date.
+pub fn convert_branches(routine: &mut Routine, flow: &mut Flow, live: &[Registers]) -> bool {
+    let mut changed = false;
     for position in (0..flow.order.len()).rev() {
         let label = flow.order[position];
-        let Some((ops, join)) = convert(routine, &flow, live, &routine.blocks[label.index()]) else { continue };
+        let Some((ops, join)) = convert(routine, flow, live, &routine.blocks[label.index()]) else { continue };
         flow.predecessors[join.index()] -= 1;
         let block = &mut routine.blocks[label.index()];
         block.ops.extend(ops);
         block.terminator = Terminator::Jump(join);
+        changed = true;
     }
+    changed
 }
 
 /// The operations that replace the block's branch and its arms, and where the arms meet.

@@ -4,7 +4,7 @@
 //! decided as it is placed. No empty packet is ever made to avoid a stall, as it would cost no less.
 
 use super::bundle::Bundle;
-use super::dependences::{self, Dependences, WINDOW};
+use super::dependences::{self, Dependences, WINDOW, named_by};
 use super::trace::{Step, Trace};
 use crate::machine::Target;
 use basalt_isa::{Class, Instruction, Opcode, Registers};
@@ -28,16 +28,38 @@ pub struct Schedule {
 /// `packed` is unset to put each operation in a packet of its own.
 pub fn schedule(trace: &mut Trace, packed: bool) -> Schedule {
     trace.update_liveness();
+    // Half of all traces are the single call of a failed guard.
+    if let [Step { op, .. }] = trace.steps[..] {
+        let mut bundle = Bundle::of(op.instruction, op.target);
+        bundle.call = op.site.map(|site| (site, op.landing));
+        return Schedule { bundles: vec![bundle], placed_in: vec![0], cost: 0.0, jump_cost: 0.0 }.priced(trace);
+    }
     let dependences = dependences::find(&trace.steps);
     let run = |priorities: &[u32]| Scheduler::new(trace, &dependences, priorities).run(packed).priced(trace);
     // The order that came in may be a schedule already, made with more freedom before registers were allocated.
     let in_order = run(&(0..trace.steps.len() as u32).rev().collect::<Vec<_>>());
-    if !packed || trace.frequency < WORTH_RETRYING || in_order.bundles.len() < 2 {
+    if !packed || trace.frequency < WORTH_RETRYING || is_tight(trace, &dependences, &in_order) {
         return in_order;
     }
     let by_height = run(&heights(trace, &dependences));
     let cost = |it: &Schedule| (it.cost + 0.5 * it.jump_cost, count_stalls(&dependences, it));
     if cost(&by_height) < cost(&in_order) { by_height } else { in_order }
+}
+
+/// Whether no order could need fewer packets, for want of slots or because of one chain of dependences.
+fn is_tight(trace: &Trace, dependences: &[Dependences], schedule: &Schedule) -> bool {
+    let accesses = trace.steps.iter().filter(|it| it.op.instruction.class().accesses_memory()).count();
+    let mut depths = vec![0; dependences.len()];
+    for (index, waits) in dependences.iter().enumerate() {
+        let after =
+            named_by(waits.all, index).map(|(earlier, bit)| depths[earlier] + u32::from(waits.strict & bit != 0));
+        depths[index] = after.max().unwrap_or(0);
+    }
+    let is_early =
+        |index: usize| trace.steps[index].exit_probability < WARM_EXIT || schedule.placed_in[index] <= depths[index];
+    let least =
+        depths.iter().map(|&it| it as usize + 1).chain([accesses.div_ceil(2), trace.steps.len().div_ceil(4)]).max();
+    Some(schedule.bundles.len()) <= least && (0..depths.len()).all(is_early)
 }
 
 impl Schedule {
@@ -60,15 +82,6 @@ impl Schedule {
         }
         self
     }
-}
-
-/// The steps that a mask of step `index` names.
-fn named_by(mut mask: u32, index: usize) -> impl Iterator<Item = (usize, u32)> {
-    std::iter::from_fn(move || {
-        let position = mask.checked_ilog2()?;
-        mask ^= 1 << position;
-        Some((index + position as usize - WINDOW, 1 << position))
-    })
 }
 
 fn count_stalls(dependences: &[Dependences], schedule: &Schedule) -> usize {
@@ -117,6 +130,11 @@ struct Scheduler<'a> {
     finished: u32,
     /// Steps in `bundle`.
     current: u32,
+    /// Steps that are not placed and wait for none that is not, and the first step that has not been looked at.
+    ready: u32,
+    horizon: usize,
+    /// Among the steps that were ever ready: those for slots 0 and 1, those for 2 and 3, and those that may need none.
+    groups: [u32; 3],
     bundle: Bundle,
     /// For each member of `bundle`, the steps that it performs.
     members: SmallVec<[u32; 4]>,
@@ -125,7 +143,19 @@ struct Scheduler<'a> {
 impl<'a> Scheduler<'a> {
     fn new(trace: &'a Trace, dependences: &'a [Dependences], priorities: &'a [u32]) -> Self {
         let (bundle, members) = Default::default();
-        Scheduler { trace, dependences, priorities, base: 0, finished: 0, current: 0, bundle, members }
+        Scheduler {
+            trace,
+            dependences,
+            priorities,
+            base: 0,
+            finished: 0,
+            current: 0,
+            ready: 0,
+            horizon: 0,
+            groups: [0; 3],
+            bundle,
+            members,
+        }
     }
 
     fn run(mut self, packed: bool) -> Schedule {
@@ -141,6 +171,8 @@ impl<'a> Scheduler<'a> {
             // A step passes one side entrance at most, so that it is copied at most once.
             joins = &joins[joins.iter().take_while(|join| join.position <= self.base).count()..];
             let end = joins.get(1).map_or(count, |join| join.position).min(self.base + if packed { WINDOW } else { 1 });
+            (self.horizon..end).for_each(|index| self.look_at(index));
+            self.horizon = end;
             self.fill(u32::MAX >> (WINDOW - (end - self.base)));
             assert!(self.current != 0, "{:?} fits in no packet", self.trace.steps[self.base].op);
             for (index, _) in named_by(self.current, self.base + WINDOW) {
@@ -150,7 +182,8 @@ impl<'a> Scheduler<'a> {
             self.members.clear();
             let finished = self.finished | std::mem::take(&mut self.current);
             self.base += finished.trailing_ones() as usize;
-            self.finished = finished.unbounded_shr(finished.trailing_ones());
+            let slide = |mask: u32| mask.unbounded_shr(finished.trailing_ones());
+            (self.finished, self.ready, self.groups) = (slide(finished), slide(self.ready), self.groups.map(slide));
         }
         schedule
     }
@@ -161,24 +194,41 @@ impl<'a> Scheduler<'a> {
         mask.unbounded_shr((WINDOW - (index - self.base)) as u32)
     }
 
-    fn fill(&mut self, window: u32) {
-        let mut untried = window & !self.finished;
-        loop {
-            let placed = self.finished | self.current;
-            let mut best = None;
-            for (index, bit) in named_by(untried & !placed, self.base + WINDOW) {
-                let ready = self.in_window(self.dependences[index].all, index) & !placed == 0;
-                if ready && best.is_none_or(|(other, _)| self.priorities[index] >= self.priorities[other]) {
-                    best = Some((index, bit));
-                }
+    /// Notes the step if it is ready.
+    fn look_at(&mut self, index: usize) {
+        let (bit, placed) = (1 << (index - self.base), self.finished | self.current);
+        if (self.in_window(self.dependences[index].all, index) & !placed) | (placed & bit) == 0 {
+            self.ready |= bit;
+            let instruction = &self.trace.steps[index].op.instruction;
+            match instruction.class().slots() {
+                _ if instruction.opcode == Opcode::Jump => self.groups[2] |= bit,
+                0b1111 => {}
+                slots => self.groups[usize::from(slots > 0b11)] |= bit,
             }
-            let Some((index, bit)) = best else { return };
-            untried ^= bit;
+        }
+    }
+
+    fn fill(&mut self, window: u32) {
+        let (mut refused, mut taken) = (0, [0; 2]);
+        loop {
+            let open = if self.bundle.is_full() { self.groups[2] } else { !0 };
+            let candidates = named_by(self.ready & open & !refused, self.base + WINDOW);
+            let Some((index, bit)) = candidates.max_by_key(|it| self.priorities[it.0]) else { return };
+            refused |= bit;
+            let before = self.current;
             if self.in_window(self.dependences[index].strict, index) & self.current == 0 {
                 self.place(index);
             } else {
                 self.place_new_value_jump(index, window);
             }
+            self.ready &= !self.current;
+            for (placed, bit) in named_by(self.current ^ before, self.base + WINDOW) {
+                let dependents = self.dependences[placed].dependents.unbounded_shl((placed + 1 - self.base) as u32);
+                named_by(dependents & window, self.base + WINDOW).for_each(|(later, _)| self.look_at(later));
+                (0..2).for_each(|group| taken[group] += u32::from(self.groups[group] & bit != 0));
+            }
+            // A compare in the upper slots may yet fuse with its jump, but so seldom that the slot counts as gone.
+            (0..2).filter(|&group| taken[group] >= 2).for_each(|group| refused |= self.groups[group]);
         }
     }
 
@@ -190,9 +240,6 @@ impl<'a> Scheduler<'a> {
 
     fn place(&mut self, index: usize) {
         let step = &self.trace.steps[index];
-        if self.bundle.is_full() && step.op.instruction.opcode != Opcode::Jump {
-            return;
-        }
         let Some(instruction) = self.adapted(index) else { return };
         let bit = 1 << (index - self.base);
         let overlapping = self.members_in(self.dependences[index].overlapping, index);
@@ -246,8 +293,8 @@ impl<'a> Scheduler<'a> {
     fn place_new_value_jump(&mut self, index: usize, window: u32) -> Option<()> {
         let steps = &self.trace.steps;
         let compare = &steps[index].op.instruction;
-        let predicate = Some(compare.forwarded_predicate()).filter(|it| !it.is_empty() && !self.bundle.is_full())?;
-        let touches = |step: &Step| (step.op.instruction.reads() | step.op.instruction.writes()).meets(predicate);
+        let predicate = Some(steps[index].writes & Registers::PREDICATES).filter(|it| !it.is_empty())?;
+        let touches = |step: &Step| (step.reads | step.writes).meets(predicate);
         let end = self.base + window.count_ones() as usize;
         let jump_index = (index + 1..end).find(|&later| touches(&steps[later]))?;
         let between = &steps[index + 1..jump_index];

@@ -38,9 +38,10 @@ pub fn thread_jumps(routine: &mut Routine) {
     }
 }
 
-/// Moves the operations on a hardware loop's back edge into its latch, where the exit does not mind them.
-pub fn empty_back_edges(routine: &mut Routine, live: &[Registers]) {
-    let flow = Flow::of(routine);
+/// Moves the operations on a hardware loop's back edge into its latch, where the exit does not mind them. Says
+/// whether there were any.
+pub fn empty_back_edges(routine: &mut Routine, flow: &Flow, live: &[Registers]) -> bool {
+    let mut changed = false;
     for latch in &flow.order {
         let Terminator::EndLoop { start, exit, .. } = routine.blocks[latch.index()].terminator else { continue };
         let is_harmless = |op: &Op| op.is_speculable() && !op.instruction.writes().meets(live[exit.index()]);
@@ -48,6 +49,8 @@ pub fn empty_back_edges(routine: &mut Routine, live: &[Registers]) {
         if flow.predecessors[start.index()] == 1 && edge.ops.iter().all(is_harmless) {
             let ops = std::mem::take(&mut edge.ops);
             routine.blocks[latch.index()].ops.extend(ops);
+            changed = true;
         }
     }
+    changed
 }

@@ -11,6 +11,9 @@ const LEAST_SHARE: f32 = 0.3;
 #[derive(Clone, Copy)]
 pub struct Step {
     pub op: Op,
+    /// Those of the instruction, which is changed only by [`Step::rewrite`].
+    pub reads: Registers,
+    pub writes: Registers,
     pub live_at_exit: Registers,
     pub exit_probability: f32,
     /// Set when its trace is scheduled, like `live_after`, which counts both paths of an exit.
@@ -40,7 +43,7 @@ pub struct Trace {
 
 /// What is live before some steps, given what is live after them.
 pub fn live_before<'a>(steps: impl DoubleEndedIterator<Item = &'a Step>, after: Registers) -> Registers {
-    steps.rev().fold(after, |after, step| step.op.live_before(after | step.live_at_exit))
+    steps.rev().fold(after, |after, step| step.live_given(after | step.live_at_exit))
 }
 
 impl Trace {
@@ -101,7 +104,7 @@ impl Trace {
         let mut live = self.live_at_end;
         for step in self.steps.iter_mut().rev() {
             step.live_after = live | step.live_at_exit;
-            live = step.op.live_before(step.live_after);
+            live = step.live_given(step.live_after);
             step.live_before = live;
         }
     }
@@ -190,7 +193,26 @@ impl Step {
         op.instruction.extended |= matches!(op.target, Target::Symbol(_) | Target::TableOf(_));
         let (live_at_exit, live_before, live_after) =
             (live_at_exit.unwrap_or_default(), Registers::ALL, Registers::ALL);
-        Step { op, live_at_exit, exit_probability, live_before, live_after }
+        Step {
+            op,
+            reads: op.instruction.reads(),
+            writes: op.instruction.writes(),
+            live_at_exit,
+            exit_probability,
+            live_before,
+            live_after,
+        }
+    }
+
+    pub fn rewrite(&mut self, instruction: Instruction) {
+        (self.op.instruction, self.reads, self.writes) = (instruction, instruction.reads(), instruction.writes());
+    }
+
+    /// Turns the registers that are live after it into those live before it.
+    pub fn live_given(&self, after: Registers) -> Registers {
+        let always_runs = self.op.instruction.condition.is_none();
+        let killed = if always_runs { self.writes | self.op.clobbers } else { Registers::NONE };
+        (after - killed) | self.reads | self.op.reads
     }
 
     fn exit(condition: Condition, target: Label, live: &[Registers], probability: f32) -> Step {

@@ -13,6 +13,11 @@ use basalt_lir::{Access, Block, Class, Constraint, Flow, Op, Operand, Variable};
 /// A branch that runs less often for each entry of the method is taken to be in no loop.
 const IN_LOOP: f32 = 2.0;
 
+/// How often the rarer arm must run. A likely arm does better in a trace, above all if it has guards, each of which
+/// would wait for a further predicate.
+const MIXED: f32 = 0.03;
+const MIXED_FOR_GUARDS: f32 = 0.25;
+
 /// One way from a branch to its merge.
 struct Arm {
     block: Block,
@@ -52,7 +57,9 @@ fn find_diamond(function: &Function, flow: &Flow, block: Block) -> Option<(Opera
     let sizes = arms.each_ref().map(|it| (function[it.block].instructions.len() - 1) as f32);
     let wasted = sizes[0] * shares[1] + sizes[1] * shares[0] + function[merge].parameters.len() as f32;
     // Beyond its own slots, a branch costs the overlap of what comes before it with what comes after.
-    let pays = wasted <= 3.0 + 12.0 * shares[0].min(shares[1]);
+    let mixture = shares[0].min(shares[1]);
+    let has_guards = arms.iter().any(|it| function[it.block].instructions.iter().any(is_guard));
+    let pays = wasted <= 3.0 + 12.0 * mixture && mixture >= if has_guards { MIXED_FOR_GUARDS } else { MIXED };
     (is_private && pays && function[merge].parameters.iter().all(is_selectable)).then_some((branch.uses[0], arms))
 }
 

@@ -247,9 +247,7 @@ impl<'a> Builder<'a> {
         let filling: Vec<usize> = (0..steps).map(|_| self.add_part(outside, true)).collect();
         let kernel = self.add_part((inside - last as f32 * outside).max(0.5 * inside), true);
         let draining: Vec<usize> = (0..steps).map(|_| self.add_part(outside, false)).collect();
-        for step in 0..steps {
-            self.connect(filling[step], filling[step] + 1);
-        }
+        filling.iter().for_each(|&part| self.connect(part, part + 1));
         self.connect(kernel, kernel);
         self.connect(kernel, draining[steps - 1]);
         (1..steps).for_each(|step| self.connect(draining[step], draining[step - 1]));

@@ -28,6 +28,13 @@ fn run(function: &Function) -> (Outcome, BTreeSet<i32>) {
                 (Op::Guard { when }, _) if (uses[0] != 0) == when => {
                     return ((function.cold_uses(instruction).iter().map(|it| values[it]).collect(), memory), loaded);
                 }
+                (Op::Target(it), _) if it.when.is_some_and(|when| when != (uses[condition_at(opcode)] != 0)) => {
+                    vec![uses.get(condition_at(opcode) + 1).copied().unwrap_or(-99)]
+                }
+                (_, Mux) => vec![uses[if uses[0] != 0 { 1 } else { 2 }]],
+                (_, PredicateAnd) => vec![uses[0] & uses[1]],
+                (_, PredicateAndNot) => vec![uses[0] & (uses[1] ^ 1)],
+                (_, PredicateOr) => vec![uses[0] | uses[1]],
                 (Op::Keep, _) => return ((uses, memory), loaded),
                 (Op::Copy, _) => uses,
                 (_, MoveImm) => vec![constant],
@@ -62,6 +69,11 @@ fn run(function: &Function) -> (Outcome, BTreeSet<i32>) {
         values.extend(function[edge.target].parameters.iter().copied().zip(arguments));
         block = edge.target;
     }
+}
+
+/// Which use of a predicated instruction is its predicate.
+fn condition_at(opcode: Opcode) -> usize {
+    if matches!(opcode, Add | StoreWord) { 2 } else { 1 }
 }
 
 struct Writer {
@@ -169,4 +181,43 @@ fn a_load_and_its_use_go_to_different_stages() {
     super::reorder(&mut function, &Options::default());
     let loads = function.blocks.iter().flat_map(|it| &it.instructions).filter(|it| it.access != Access::None);
     assert_eq!(loads.count(), 2, "{function}");
+}
+
+/// Each arm has a guard, an access and a result. The bits of `input` say which arm runs and which guards fire.
+fn diamond(input: i32, branches_when: bool, fires_when: bool) -> Function {
+    let mut function = Function::default();
+    let [entry, first, second, merge] = [10.0, 5.0, 5.0, 10.0].map(|frequency| function.add_block(frequency));
+    let mut writer = Writer { function, block: entry };
+    let [input, pointer] = [input, 400].map(|it| writer.compute(MoveImm, &[it.into()]));
+    let test = writer.compute(BitsClearImm, &[input.into(), 1.into()]);
+    writer.push(Instruction::new(Op::Branch { when: branches_when }, &[], &[test.into()]));
+    writer.function[entry].successors.extend([Edge::to(first), Edge::to(second)]);
+    for (block, bit) in [(first, 2), (second, 4)] {
+        writer.block = block;
+        let predicate = writer.compute(BitsClearImm, &[input.into(), bit.into()]);
+        let site = Some(writer.function.add_site(0, vec![predicate]));
+        writer.push(Instruction { site, ..Instruction::new(Op::Guard { when: fires_when }, &[], &[predicate.into()]) });
+        let loaded = writer.emit(LoadWord, &[pointer.into(), (4 * bit).into()], Access::Load(Alias::ANY))[0];
+        let sum = writer.compute(Add, &[loaded.into(), input.into()]);
+        writer.emit(StoreWord, &[pointer.into(), (8 * bit).into(), loaded.into()], Access::Store(Alias::ANY));
+        writer.push(Instruction::new(Op::Jump, &[], &[]));
+        writer.function[block].successors.push(Edge { target: merge, arguments: vec![loaded, sum] });
+    }
+    let results = [(); 2].map(|()| writer.function.add_variable(Class::Word, Content::Bits));
+    (writer.function[merge].parameters, writer.block) = (results.to_vec(), merge);
+    writer.push(Instruction::new(Op::Keep, &[], &results.map(Into::into)));
+    writer.push(Instruction::new(Op::Unreachable, &[], &[]));
+    writer.function
+}
+
+#[test]
+fn a_flattened_branch_runs_only_the_accesses_and_guards_of_one_arm() {
+    for case in 0..32 {
+        let mut function = diamond(case & 7, case & 8 != 0, case & 16 != 0);
+        let expected = run(&function);
+        super::flatten::flatten_branches(&mut function);
+        assert!(function[Block::ENTRY].successors.is_empty(), "{function}");
+        assert_eq!(basalt_lir::verify(&function), Ok(()));
+        assert_eq!(run(&function), expected, "{function}");
+    }
 }

@@ -88,7 +88,7 @@ pub fn wait_for(producer: &Instruction, variable: Variable, consumer: &Instructi
         return (if matches!(producer.op, Op::Split) { Wait::None } else { Wait::Packet }, false);
     };
     let (unit, is_result) = (source.opcode.class(), producer.defs[0].variable == variable);
-    let is_early = matches!(unit, Unit::Alu | Unit::Wide | Unit::PredicateLogic | Unit::FloatCompare);
+    let is_early = unit.forwards_predicate();
     let Some(sink) = operation(consumer) else {
         return (if is_guard(consumer) && is_early { Wait::None } else { Wait::Packet }, false);
     };

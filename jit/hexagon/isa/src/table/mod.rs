@@ -75,10 +75,6 @@ impl Opcode {
     pub fn form(self, conditional: bool, new_value: bool) -> Option<&'static Form> {
         self.forms().iter().find(|form| form.is_conditional() == conditional && form.takes_new_value() == new_value)
     }
-
-    pub fn is_predicable(self) -> bool {
-        self.form(true, false).is_some()
-    }
 }
 
 impl std::fmt::Display for Opcode {
