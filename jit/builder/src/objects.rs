@@ -3,7 +3,7 @@
 use crate::{Builder, Step};
 use basalt_graph::{Access, Block, Condition, Fact, Node, Op, Referent, Type, Value};
 use basalt_jit_interface::{Assumption, Constant, Field, Form, Mutability};
-use basalt_layout::foreign::ImplicitException;
+use basalt_layout::foreign::{ExitCall, ImplicitException};
 use basalt_layout::site::Reason;
 use basalt_layout::{ClassId, Kind, Storage};
 
@@ -114,7 +114,19 @@ impl<'a> Builder<'_, 'a> {
         let class = self.vm.class_at(self.here.plan.id, index);
         let class = self.linked(class.filter(|&class| matches!(self.vm.class(class).form, Form::Concrete { .. })))?;
         self.require_initialized(class)?;
-        Ok(self.allocate(Op::New(class), &[]))
+        Ok(self.instantiate(class))
+    }
+
+    /// An object that the collector tracks can be seen even if nothing uses it, so it is made once and never removed.
+    pub(crate) fn instantiate(&mut self, class: ClassId) -> Value {
+        if !matches!(self.vm.class(class).form, Form::Concrete { special: true, .. }) {
+            return self.allocate(Op::New(class), &[]);
+        }
+        let id = self.ir.class_id(class);
+        let object = self.allocate(Op::Exit(ExitCall::NewInstance), &[id]);
+        self.ir.graph.set_fact(object, Fact::Referent(Referent::exactly(class)));
+        self.resumable = None;
+        object
     }
 
     /// Adds an allocation for the current instruction, whose operands are still on the stack.

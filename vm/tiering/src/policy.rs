@@ -8,7 +8,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use basalt_core::{Method, MethodRef, Thread, Vm};
+use basalt_classfile::Instruction;
+use basalt_core::{Call, Method, MethodRef, Thread, Vm};
 use basalt_jit_interface::Request;
 use basalt_layout::MethodId;
 use basalt_layout::site::{Reason, Trap};
@@ -22,6 +23,9 @@ pub(crate) const COMPILED_CALL_HEAT: u32 = 8;
 const BACK_EDGE_HEAT: u32 = 4;
 const PROFILING_HEAT: u32 = 32;
 const COMPILATION_HEAT: u32 = 12_000;
+/// A method that its loops make hot is entered through them at first, so that the code before them gets a profile too.
+const MIN_CALLS: u32 = 4;
+const PROFILED_CALL_DEPTH: u32 = 2;
 /// The first wait after a failure is this many times shorter than the wait for the first compilation.
 const RECOMPILATION_DIVISOR: u32 = 4;
 /// A running frame is replaced only when the method is this many times hotter than it must be to be compiled, because
@@ -63,9 +67,19 @@ fn heat(method: MethodRef) -> u32 {
     method.calls().saturating_add(method.back_edges().saturating_mul(BACK_EDGE_HEAT))
 }
 
-fn keep_profile(method: MethodRef) {
-    if !method.is_profiling() {
-        method.start_profiling();
+/// Profiles a method, and what it calls down to `depth`: once that is inlined, it is too late to find out about it.
+fn keep_profile(method: MethodRef, depth: u32) {
+    if method.is_profiling() {
+        return;
+    }
+    method.start_profiling();
+    let Some(code) = method.code().filter(|_| depth > 0) else { return };
+    for (bci, _) in code.instructions().flatten().filter(|(_, instruction)| matches!(instruction, Instruction::Invoke(..))) {
+        if let Some(Call::Static(callee) | Call::Direct(callee) | Call::Virtual { method: callee, .. }) = method.linked_call(bci as u16)
+            && callee.calls() > 0
+        {
+            keep_profile(callee, depth - 1);
+        }
     }
 }
 
@@ -158,12 +172,13 @@ impl Driver {
             return if is_eager { 0 } else { profiling_heat };
         }
         if is_warm {
-            keep_profile(method);
+            keep_profile(method, 0);
         }
         let mut state = self.state.lock();
         let record = state.record(method);
         let is_due = is_eager && record.failures < EAGER_COMPILATIONS;
-        let remaining = if is_due { 0 } else { record.wait.saturating_sub(record.waited(method)) };
+        let unprofiled_calls = MIN_CALLS.saturating_sub(method.calls());
+        let remaining = if is_due { 0 } else { record.wait.saturating_sub(record.waited(method)).max(unprofiled_calls) };
         if record.progress(None).is_some() {
             return u32::MAX;
         }
@@ -179,7 +194,7 @@ impl Driver {
         if !self.is_started() {
             return None;
         }
-        keep_profile(method);
+        keep_profile(method, PROFILED_CALL_DEPTH);
         let mut state = self.state.lock();
         let record = state.record(method);
         let waited = record.waited(method);

@@ -82,7 +82,14 @@ impl Builder<'_, '_> {
             return self.guard(holds_objects, Reason::Intrinsic);
         }
         let (source_class, target_class) = (self.ir.class_of(source), self.ir.class_of(target));
-        self.require(Condition::Eq, source_class, target_class)
+        let mut fits = self.ir.compare(Condition::Eq, source_class, target_class);
+        if let Some((Storage::Reference, _)) = self.array_form(source)
+            && let Some(objects) = self.vm.boot_class("[Ljava/lang/Object;")
+        {
+            let takes_anything = self.ir.has_class(target, objects);
+            fits = self.ir.binary(Op::Or, fits, takes_anything);
+        }
+        self.guard(fits, Reason::Intrinsic)
     }
 
     /// Copies between two arrays, each given with its first index. Gives a `Void`.

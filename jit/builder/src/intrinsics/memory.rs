@@ -38,7 +38,7 @@ impl Builder<'_, '_> {
                         && matches!(class.form, Form::Concrete { .. })
                         && class.name != b"java/lang/Class"
                 });
-                return Ok(class.map(|class| self.allocate(Op::New(class), &[])));
+                return Ok(class.map(|class| self.instantiate(class)));
             }
             _ => {}
         }
@@ -46,7 +46,9 @@ impl Builder<'_, '_> {
             return Ok(None);
         };
         let (access, mut operands, class) = self.unsafe_address(args[0], args[1], storage)?;
-        let access = Access { ordered, ..access };
+        // A call site's target is declared final, and changed and read this way.
+        let is_trusted = !ordered || access.mutability != Mutability::Final;
+        let access = Access { ordered, mutability: if is_trusted { access.mutability } else { Mutability::Mutable }, ..access };
         operands.extend(&args[2..]);
         self.checkpoint();
         Ok(Some(match verb {

@@ -142,7 +142,7 @@ impl Analysis<'_> {
         };
         let (shape, slots, operands): (_, Vec<_>, _) = match (op, self.vm.class(class).form) {
             (Op::Box(..), _) => (Shape::Boxed, fields().collect(), self.graph[allocation].args[1..].into()),
-            (_, Form::Concrete { special: false, .. }) => (Shape::Instance, fields().collect(), SmallVec::new()),
+            
             (_, Form::Array { element, .. }) => {
                 let first = Access::element(element);
                 let slots = (0..length as i32).map(|index| Access {
@@ -152,7 +152,7 @@ impl Analysis<'_> {
                 });
                 (Shape::Array { length }, slots.collect(), smallvec![self.graph.int(length as i32)])
             }
-            _ => return Err("the collector tracks it"),
+            _ => (Shape::Instance, fields().collect(), SmallVec::new()),
         };
         if slots.len() > MAX_FIELDS {
             Err("it has too many fields")

@@ -20,7 +20,7 @@ pub struct OpenAllocation {
 impl Lowering<'_, '_> {
     pub(super) fn new_instance(&mut self, class: ClassId, state: Option<State>) -> Value {
         match self.ir.vm().class(class).form {
-            Form::Concrete { bytes, special: false } if i64::from(bytes) <= MAX_INLINE_BYTES => {
+            Form::Concrete { bytes, .. } if i64::from(bytes) <= MAX_INLINE_BYTES => {
                 let bytes = self.ir.graph.int(bytes as i32);
                 self.bump(class, bytes, state)
             }
