@@ -141,3 +141,59 @@ impl Verifier<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Condition;
+    use basalt_layout::MethodId;
+
+    /// Returns the lesser of a parameter and zero. Gives the graph, its arms, and the phi.
+    fn diamond() -> (Graph, [Block; 2], Value) {
+        let mut graph = Graph::new(MethodId(0), None, vec![Type::Int]);
+        let (parameter, zero) = (graph.append(Graph::ENTRY, Node::new(Op::Parameter(0), Type::Int, &[])), graph.int(0));
+        let test = graph.append(Graph::ENTRY, Node::new(Op::Compare(Condition::Lt), Type::Bool, &[parameter, zero]));
+        let (arms, merge) = (<[Block; 2]>::from(graph.branch(Graph::ENTRY, test, 0.5)), graph.new_block());
+        arms.iter().for_each(|&arm| graph.jump(arm, merge));
+        let phi = graph.add_phi(merge, Type::Int, &[parameter, zero]);
+        graph.terminate(merge, Node::new(Op::Return, Type::Void, &[phi]), &[]);
+        (graph, arms, phi)
+    }
+
+    fn complaint(damage: impl FnOnce(&mut Graph, [Block; 2], Value)) -> String {
+        let (mut graph, arms, phi) = diamond();
+        assert_eq!(verify(&graph), Ok(()));
+        damage(&mut graph, arms, phi);
+        verify(&graph).unwrap_err()
+    }
+
+    #[test]
+    fn a_phi_needs_an_input_of_its_type_for_each_predecessor() {
+        assert!(complaint(|graph, _, phi| graph[phi].args.truncate(1)).contains("each predecessor"));
+        assert!(complaint(|graph, _, phi| graph[phi].args[1] = graph.constant(Type::Long, 0)).contains("types"));
+    }
+
+    #[test]
+    fn a_value_must_dominate_its_uses() {
+        let from_the_other_arm = |graph: &mut Graph, arms: [Block; 2], phi: Value| {
+            graph[phi].args[1] = graph.append(arms[0], Node::new(Op::Neg, Type::Int, &graph[phi].args[..1]));
+        };
+        assert!(complaint(from_the_other_arm).contains("dominate"));
+    }
+
+    #[test]
+    fn a_safepoint_needs_a_state() {
+        assert!(complaint(|graph, arms, _| _ = graph.append(arms[0], Node::new(Op::Poll, Type::Void, &[]))).contains("state"));
+    }
+
+    #[test]
+    fn a_loop_has_one_header() {
+        let tangle = |graph: &mut Graph, [left, right]: [Block; 2], _| {
+            for (from, to) in [(left, right), (right, left)] {
+                graph.remove_exit(from);
+                graph.jump(from, to);
+            }
+        };
+        assert!(complaint(tangle).contains("irreducible"));
+    }
+}

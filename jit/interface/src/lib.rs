@@ -7,6 +7,7 @@
 mod compiler;
 mod metadata;
 mod profile;
+pub mod testing;
 mod vm;
 
 pub use basalt_classfile::FieldType;

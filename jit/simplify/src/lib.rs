@@ -12,6 +12,8 @@ mod knowledge;
 mod objects;
 mod ranges;
 mod scope;
+#[cfg(test)]
+mod tests;
 
 pub use evaluate::evaluate;
 

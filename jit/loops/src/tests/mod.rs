@@ -3,7 +3,6 @@
 mod machine;
 mod program;
 mod random;
-mod vm;
 
 use basalt_graph::Condition::{Ge, Gt, Le, Lt, Ne};
 use basalt_graph::{Context, Graph, Op, VectorOp, verify};
@@ -12,7 +11,7 @@ use basalt_layout::site::Reason;
 use basalt_optimizer::canonicalize;
 use machine::{End, Input, Run};
 use program::Program;
-use vm::Traps;
+use basalt_jit_interface::testing::Traps;
 
 const STEPS: usize = 2_000_000;
 

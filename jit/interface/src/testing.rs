@@ -1,6 +1,6 @@
-//! A VM that knows no classes, and remembers failed speculations.
+//! For the unit tests of passes: a VM that knows no classes, and remembers failed speculations.
 
-use basalt_jit_interface::{BranchProfile, Call, Callee, Class, Constant, Field, FieldType, Method, TypeProfile, Vm};
+use crate::{BranchProfile, Call, Callee, Class, Constant, Field, FieldType, Method, TypeProfile, Vm};
 use basalt_layout::site::{Reason, Trap};
 use basalt_layout::{ClassId, MethodId, ObjectId, Storage};
 
@@ -10,7 +10,7 @@ pub struct Traps(pub Vec<Trap>);
 macro_rules! never_asked {
     ($($name:ident($($parameter:ty),*) -> $result:ty;)*) => {$(
         fn $name(&self, $(_: $parameter),*) -> $result {
-            unreachable!("loop passes do not ask for {}", stringify!($name))
+            unreachable!("a graph without objects has no need of {}", stringify!($name))
         }
     )*};
 }
