@@ -35,7 +35,9 @@ def faults(graph: str, expectations: str) -> Iterator[str]:
 def check(program: Program, vm: Sequence[str], timeout: float) -> list[tuple[str, list[str]]]:
     """Each annotated method's name, and what is wrong with its last graph."""
     name = program.source.stem
-    outcome = program.launch([*vm, "-Xbatch", "-XX:CompileThreshold=1500", f"-XX:PrintGraphs={name}."], program.prepare(), timeout)
+    outcome = program.launch(
+        [*vm, "-Xbatch", "-XX:CompileThreshold=1500", f"-XX:PrintGraphs={name}."], program.prepare(), timeout
+    )
     if outcome.exit_code != 0:
         raise Failure("\n".join([f"{name} {outcome.ending()}", *outcome.stderr_excerpt()]))
     graphs = dict(GRAPH.findall(outcome.stderr.decode()))

@@ -88,8 +88,6 @@ impl Builder<'_, '_> {
         }
     }
 
-    
-
     /// Adds a node that must not run twice.
     pub(crate) fn side_effect(&mut self, node: Node) -> Value {
         self.resumable = None;

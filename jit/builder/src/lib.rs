@@ -47,7 +47,8 @@ pub fn build(cx: &mut Context<'_>, request: Request) -> Result<(Graph, u32), Bai
         callers: Vec::new(),
         frequency: 1.0,
         resumable: None,
-        stored: FxHashMap::default(), counted_test: None,
+        stored: FxHashMap::default(),
+        counted_test: None,
         has_allocated: false,
         bytecodes: 0,
     };

@@ -110,7 +110,10 @@ impl Builder<'_, '_> {
             self.here.bci = step.bci;
             self.here.next_bci = steps.get(index + 1).map_or(end, |next| next.bci);
             self.bytecodes += 1;
-            if !matches!(step.instruction, Instruction::Return(_) | Instruction::Goto(_) | Instruction::Stack(_) | Instruction::Store(..)) {
+            if !matches!(
+                step.instruction,
+                Instruction::Return(_) | Instruction::Goto(_) | Instruction::Stack(_) | Instruction::Store(..)
+            ) {
                 self.renew_state();
             }
             self.parse_instruction(step)?;
@@ -121,7 +124,8 @@ impl Builder<'_, '_> {
     /// Joins paths at `bci` in the current block. If that is about to test or return a value in which they differ, a path
     /// that brings a constant or a new object gets its own copy of the test, which then folds.
     pub(crate) fn continue_at(&mut self, mut paths: Vec<Path>, bci: Bci) -> Step {
-        let is_worth_copying = || self.here.plan.is_short_test(self.here.block(), bci) || self.mixes_new_and_constant(&paths, bci);
+        let is_worth_copying =
+            || self.here.plan.is_short_test(self.here.block(), bci) || self.mixes_new_and_constant(&paths, bci);
         if (2..=MAX_COPIES).contains(&paths.len()) && is_worth_copying() {
             let mut steps = self.here.plan.decode(self.here.block())?;
             steps.retain(|step| step.bci >= bci);
@@ -148,11 +152,16 @@ impl Builder<'_, '_> {
 
     /// Whether joining would force out an object that only a few more instructions use, as with an `Optional`.
     fn mixes_new_and_constant(&self, paths: &[Path], bci: Bci) -> bool {
-        let top = |path: &Path| path.frame.stack.last().and_then(|&top| self.ir.graph.nodes.get(top)).map(|node| node.op);
+        let top =
+            |path: &Path| path.frame.stack.last().and_then(|&top| self.ir.graph.nodes.get(top)).map(|node| node.op);
         let count = |wanted: fn(Op) -> bool| paths.iter().filter(|path| top(path).is_some_and(wanted)).count();
-        let (new, constant) = (count(|op| matches!(op, Op::New(_))), count(|op| matches!(op, Op::Object(..) | Op::Const(_))));
+        let (new, constant) =
+            (count(|op| matches!(op, Op::New(_))), count(|op| matches!(op, Op::Object(..) | Op::Const(_))));
         let remaining = self.here.plan.blocks.range(self.here.block()).end - bci;
-        new == 1 && constant == paths.len() - 1 && (1..=MAX_COPIED_BYTES).contains(&remaining) && self.has_room_to_inline()
+        new == 1
+            && constant == paths.len() - 1
+            && (1..=MAX_COPIED_BYTES).contains(&remaining)
+            && self.has_room_to_inline()
     }
 
     fn open_loop(&mut self) {

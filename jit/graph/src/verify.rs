@@ -183,7 +183,10 @@ mod tests {
 
     #[test]
     fn a_safepoint_needs_a_state() {
-        assert!(complaint(|graph, arms, _| _ = graph.append(arms[0], Node::new(Op::Poll, Type::Void, &[]))).contains("state"));
+        assert!(
+            complaint(|graph, arms, _| _ = graph.append(arms[0], Node::new(Op::Poll, Type::Void, &[])))
+                .contains("state")
+        );
     }
 
     #[test]

@@ -157,7 +157,9 @@ impl<'g, 'a> Simplifier<'g, 'a> {
     /// The constant that an integer is known to equal here, or the value itself.
     fn pinned_down(&mut self, value: Value) -> Value {
         match (self.graph[value].ty, self.fact(value)) {
-            (ty @ (Type::Int | Type::Long), Fact::Range(range)) if range.min == range.max && !self.graph.floats(value) => {
+            (ty @ (Type::Int | Type::Long), Fact::Range(range))
+                if range.min == range.max && !self.graph.floats(value) =>
+            {
                 self.graph.constant(ty, range.min)
             }
             _ => value,

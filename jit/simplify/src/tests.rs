@@ -82,12 +82,18 @@ fn take(ir: &mut Simplifier<'_, '_>, ty: Type, step: &Step, terms: &[Term]) -> O
         Step::Constant(bits) => Some(constant(ty, bits)),
         Step::Binary(op, a, b) => apply(ir, op, ty, &[at(a), at(b)]),
         Step::WithConstant(op, a, bits) => {
-            let b = if SHIFTS.contains(&op) { constant(Type::Int, bits & i64::from(ty.bits() - 1)) } else { constant(ty, bits) };
+            let b = if SHIFTS.contains(&op) {
+                constant(Type::Int, bits & i64::from(ty.bits() - 1))
+            } else {
+                constant(ty, bits)
+            };
             apply(ir, op, ty, &[at(a), b])
         }
         Step::Unary(op, a) => apply(ir, op, ty, &[at(a)]),
         Step::Narrow(storage, a) if ty == Type::Int => apply(ir, Op::Narrow(storage), ty, &[at(a)]),
-        Step::Narrow(_, a) => apply(ir, Op::Convert, Type::Int, &[at(a)]).and_then(|low| apply(ir, Op::Convert, ty, &[low])),
+        Step::Narrow(_, a) => {
+            apply(ir, Op::Convert, Type::Int, &[at(a)]).and_then(|low| apply(ir, Op::Convert, ty, &[low]))
+        }
         Step::Select(condition, [a, b, then, otherwise]) => {
             let (test, holds) = apply(ir, Op::Compare(condition), Type::Bool, &[at(a), at(b)])?;
             Some((ir.select(test, at(then).0, at(otherwise).0), at(if holds != 0 { then } else { otherwise }).1))

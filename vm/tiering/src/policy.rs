@@ -74,8 +74,11 @@ fn keep_profile(method: MethodRef, depth: u32) {
     }
     method.start_profiling();
     let Some(code) = method.code().filter(|_| depth > 0) else { return };
-    for (bci, _) in code.instructions().flatten().filter(|(_, instruction)| matches!(instruction, Instruction::Invoke(..))) {
-        if let Some(Call::Static(callee) | Call::Direct(callee) | Call::Virtual { method: callee, .. }) = method.linked_call(bci as u16)
+    for (bci, _) in
+        code.instructions().flatten().filter(|(_, instruction)| matches!(instruction, Instruction::Invoke(..)))
+    {
+        if let Some(Call::Static(callee) | Call::Direct(callee) | Call::Virtual { method: callee, .. }) =
+            method.linked_call(bci as u16)
             && callee.calls() > 0
         {
             keep_profile(callee, depth - 1);
@@ -178,7 +181,8 @@ impl Driver {
         let record = state.record(method);
         let is_due = is_eager && record.failures < EAGER_COMPILATIONS;
         let unprofiled_calls = MIN_CALLS.saturating_sub(method.calls());
-        let remaining = if is_due { 0 } else { record.wait.saturating_sub(record.waited(method)).max(unprofiled_calls) };
+        let remaining =
+            if is_due { 0 } else { record.wait.saturating_sub(record.waited(method)).max(unprofiled_calls) };
         if record.progress(None).is_some() {
             return u32::MAX;
         }

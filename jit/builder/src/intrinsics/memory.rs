@@ -48,7 +48,8 @@ impl Builder<'_, '_> {
         let (access, mut operands, class) = self.unsafe_address(args[0], args[1], storage)?;
         // A call site's target is declared final, and changed and read this way.
         let is_trusted = !ordered || access.mutability != Mutability::Final;
-        let access = Access { ordered, mutability: if is_trusted { access.mutability } else { Mutability::Mutable }, ..access };
+        let access =
+            Access { ordered, mutability: if is_trusted { access.mutability } else { Mutability::Mutable }, ..access };
         operands.extend(&args[2..]);
         self.checkpoint();
         Ok(Some(match verb {

@@ -7,11 +7,11 @@ mod random;
 use basalt_graph::Condition::{Ge, Gt, Le, Lt, Ne};
 use basalt_graph::{Context, Graph, Op, VectorOp, verify};
 use basalt_jit_interface::Options;
+use basalt_jit_interface::testing::Traps;
 use basalt_layout::site::Reason;
 use basalt_optimizer::canonicalize;
 use machine::{End, Input, Run};
 use program::Program;
-use basalt_jit_interface::testing::Traps;
 
 const STEPS: usize = 2_000_000;
 

@@ -28,10 +28,18 @@ impl Program {
     pub fn build(code: impl FnOnce(&mut Program)) -> Graph {
         let types = [Type::Reference, Type::Reference, Type::Int, Type::Int];
         let mut graph = Graph::new(METHOD, None, types.to_vec());
-        let [a, b, m, n] = [0, 1, 2, 3].map(|at| graph.append(Graph::ENTRY, Node::new(Op::Parameter(at), types[usize::from(at)], &[])));
+        let [a, b, m, n] = [0, 1, 2, 3]
+            .map(|at| graph.append(Graph::ENTRY, Node::new(Op::Parameter(at), types[usize::from(at)], &[])));
         let variables = [graph.int(0); VARIABLES];
-        let mut program =
-            Program { graph, block: Graph::ENTRY, arrays: [a, b], numbers: [m, n], variables, breaks: Vec::new(), next_bci: 0 };
+        let mut program = Program {
+            graph,
+            block: Graph::ENTRY,
+            arrays: [a, b],
+            numbers: [m, n],
+            variables,
+            breaks: Vec::new(),
+            next_bci: 0,
+        };
         code(&mut program);
         let hash = program.variables.into_iter().reduce(|hash, variable| {
             let scaled = program.with(Op::Mul, hash, 31);

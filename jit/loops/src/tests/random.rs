@@ -90,7 +90,11 @@ impl Generator {
 
     fn input(&mut self) -> Input {
         let arrays = self.pick(&[[Some(0), Some(1)], [Some(0), Some(1)], [Some(0), Some(0)], [Some(1), None]]);
-        Input { arrays, numbers: [self.pick(&[-1, 1, 2, 5]), self.pick(&[3, 9, 21])], lengths: [self.pick(&[12, 70]), 120] }
+        Input {
+            arrays,
+            numbers: [self.pick(&[-1, 1, 2, 5]), self.pick(&[3, 9, 21])],
+            lengths: [self.pick(&[12, 70]), 120],
+        }
     }
 }
 

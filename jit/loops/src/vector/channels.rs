@@ -18,7 +18,8 @@ impl Emitter<'_, '_> {
             3 => {
                 let control = self.permutation(3, channel, bytes);
                 let collect = |three: &[Value]| {
-                    let merged = self.select_by_third([0, 1, 2].map(|third| three[holder(third, channel, bytes)]), bytes);
+                    let merged =
+                        self.select_by_third([0, 1, 2].map(|third| three[holder(third, channel, bytes)]), bytes);
                     self.op(VectorOp::Permute, BYTES, &[merged, control])
                 };
                 parts.chunks(3).map(collect).collect()
@@ -36,7 +37,8 @@ impl Emitter<'_, '_> {
             [only] => only.clone(),
             [_, _, _] => (0..channels[0].len()).flat_map(|part| self.interleave_three(channels, part, bytes)).collect(),
             _ => {
-                let [even, odd] = [0, 1].map(|start| channels.iter().skip(start).step_by(2).cloned().collect::<Vec<_>>());
+                let [even, odd] =
+                    [0, 1].map(|start| channels.iter().skip(start).step_by(2).cloned().collect::<Vec<_>>());
                 let (even, odd) = (self.interleave(&even, bytes), self.interleave(&odd, bytes));
                 let pairs = self.each(VectorOp::Interleave, Lane::signed(bytes), &[&even, &odd]);
                 self.split(&pairs)

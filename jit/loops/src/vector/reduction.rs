@@ -39,7 +39,10 @@ impl Reduction {
             let operand = reader.read(graph[addend].args[0])?;
             let Range { min, max } = reader.expressions[operand].range;
             let most = i64::from(i32::MAX) / max.max(-min).max(1);
-            if most < MIN_STRIP || reader.expressions[operand].is_carried || graph[graph[addend].args[0]].ty != Type::Int {
+            if most < MIN_STRIP
+                || reader.expressions[operand].is_carried
+                || graph[graph[addend].args[0]].ty != Type::Int
+            {
                 return Err("it sums wide values in a long");
             }
             return Ok(Reduction { phi, op: VectorOp::Add, operand, most_trips: Some(most as i32) });
@@ -74,7 +77,8 @@ fn contribution(all: &mut Expressions, id: Id, phi: Value, fold: &mut Option<Vec
         }
         (Kind::Sum(terms, offset), &[inner]) if terms.contains(&(inner, 1)) => {
             let inner = contribution(all, inner, phi, fold)?;
-            let terms: Terms = terms.into_iter().filter(|term| !all[term.0].is_carried).chain(inner.map(|id| (id, 1))).collect();
+            let terms: Terms =
+                terms.into_iter().filter(|term| !all[term.0].is_carried).chain(inner.map(|id| (id, 1))).collect();
             match (&terms[..], offset.as_constant()) {
                 (&[(only, 1)], Some(0)) => only,
                 ([], Some(constant)) => all.constant(constant),
@@ -125,10 +129,13 @@ impl Emitter<'_, '_> {
     }
 
     fn add_term(&mut self, term: Id, factor: i32, mut partial: Partial) -> Partial {
-        let Some(Product { left, right, lane, mixed }) = [1, 2].into_iter().find_map(|bytes| self.product(term, factor, bytes)) else {
+        let Some(Product { left, right, lane, mixed }) =
+            [1, 2].into_iter().find_map(|bytes| self.product(term, factor, bytes))
+        else {
             let parts = self.scaled(term, factor, 4);
             let parts = self.where_active(parts, 0, 4);
-            partial[0] = parts.into_iter().chain(partial[0]).reduce(|a, b| self.op(VectorOp::Add, Lane::signed(4), &[b, a]));
+            partial[0] =
+                parts.into_iter().chain(partial[0]).reduce(|a, b| self.op(VectorOp::Add, Lane::signed(4), &[b, a]));
             return partial;
         };
         let (op, total) = if lane.bytes == 1 { (VectorOp::Dot { mixed }, 0) } else { (VectorOp::MulWide { mixed }, 1) };
@@ -144,7 +151,8 @@ impl Emitter<'_, '_> {
         let (op, block) = (reduction.op, self.block);
         let lane = if op == VectorOp::Add { Lane::signed(4) } else { self.plan.expressions.home(reduction.operand) };
         let halves = self.split(&pair.into_iter().collect());
-        let mut all = vector.into_iter().chain(halves).reduce(|a, b| self.op(op, lane, &[a, b])).expect("it has a term");
+        let mut all =
+            vector.into_iter().chain(halves).reduce(|a, b| self.op(op, lane, &[a, b])).expect("it has a term");
         for distance in (lane.bytes.ilog2()..VECTOR_BYTES.ilog2()).rev() {
             let distance = self.nest.graph.int(1 << distance);
             let rotated = self.op(VectorOp::Rotate, lane, &[all, distance]);

@@ -142,7 +142,7 @@ impl Analysis<'_> {
         };
         let (shape, slots, operands): (_, Vec<_>, _) = match (op, self.vm.class(class).form) {
             (Op::Box(..), _) => (Shape::Boxed, fields().collect(), self.graph[allocation].args[1..].into()),
-            
+
             (_, Form::Array { element, .. }) => {
                 let first = Access::element(element);
                 let slots = (0..length as i32).map(|index| Access {
