@@ -82,6 +82,21 @@ impl Graph {
         middle
     }
 
+    /// Undoes [`Graph::split_edge`], if the block is still empty and its two neighbours are not joined otherwise.
+    pub fn bypass_if_empty(&mut self, middle: Block) {
+        let body = &self[middle];
+        if let (&[from], &[edge], []) = (&body.predecessors[..], &body.successors[..], &body.nodes[..])
+            && self[from].targets().all(|to| to != edge.to)
+        {
+            self.retarget(from, middle, edge.to);
+            let index = self[edge.to].input_index(middle);
+            self[edge.to].predecessors[index] = from;
+            self[middle].predecessors.clear();
+            self[middle].successors.clear();
+            self[middle].exit = Value::DEAD;
+        }
+    }
+
     /// Leaves no edge from a block with several successors to one with several predecessors.
     pub fn split_critical_edges(&mut self) {
         for from in self.blocks.ids() {

@@ -1,6 +1,7 @@
 //! Sets of variables, as rows of bits.
 
 use crate::{Block, Variable};
+use basalt_layout::Rotate;
 use std::ops::{Index, IndexMut};
 
 /// The operations on one row.
@@ -28,7 +29,8 @@ impl VariableSet for [u64] {
 
     fn discard(&mut self, variable: Variable) -> bool {
         let had = self.has(variable);
-        self[variable.index() / 64] &= !(1 << (variable.0 % 64));
+        // LLVM would turn `!(1 << n)` into a rotation of its own, and get that wrong.
+        self[variable.index() / 64] &= (!1u64).rotated(variable.0);
         had
     }
 

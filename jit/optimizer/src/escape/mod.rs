@@ -51,13 +51,21 @@ pub fn run_on_arrays(graph: &mut Graph, cx: &mut Context<'_>) {
     }
 }
 
+/// Each edge gets a block to materialize in. The unused ones go again, since loop passes expect a latch to hold its test.
 fn analyze(graph: &mut Graph, cx: &mut Context<'_>, lessons: FxHashSet<Lesson>) {
+    let original_blocks = graph.blocks.len();
     graph.split_critical_edges();
+    rehearse_and_rewrite(graph, cx, lessons);
+    graph.blocks.ids().skip(original_blocks).for_each(|block| graph.bypass_if_empty(block));
+    graph.tidy();
+}
+
+fn rehearse_and_rewrite(graph: &mut Graph, cx: &mut Context<'_>, lessons: FxHashSet<Lesson>) {
     let cfg = Cfg::new(graph);
     let entries =
         |header: Block| graph[header].predecessors.iter().filter(|&&from| !cfg.is_back_edge(from, header)).count();
     if cfg.loops.values().any(|repeated| entries(repeated.header) > 1) {
-        return graph.tidy();
+        return;
     }
     let mut analysis = Analysis {
         vm: cx.vm,
@@ -85,7 +93,6 @@ fn analyze(graph: &mut Graph, cx: &mut Context<'_>, lessons: FxHashSet<Lesson>) 
             break;
         }
     }
-    graph.tidy();
 }
 
 fn is_allocation(op: Op) -> bool {
