@@ -58,6 +58,11 @@ impl Builder {
         self
     }
 
+    /// Fails now with the first bad setting so far, which would otherwise fail the build.
+    pub fn checked(mut self) -> Result<Builder> {
+        self.first_error.take().map_or(Ok(self), Err)
+    }
+
     /// Applies one of the launcher's VM options, such as `-Xmx16m`, `-ea` or `--add-modules=java.sql`.
     pub fn option(self, option: &str) -> Builder {
         self.attempt(|builder| Ok(builder.options.apply(option)?))
@@ -207,7 +212,7 @@ impl Builder {
     /// For the JNI layer: the VM and its main thread, which is running.
     #[doc(hidden)]
     pub fn boot(mut self) -> Result<(Vm, Box<Thread>)> {
-        self.first_error.take().map_or(Ok(()), Err)?;
+        self = self.checked()?;
         let (java_home, mut image) = jdk::open(self.options.java_home.as_deref())?;
         let permissions = self.permissions(&java_home)?;
         if !self.has(&Capability::WholeProcess) {

@@ -34,6 +34,28 @@ impl<'a> Code<'a> {
         Code { max_stack, max_locals, bytes, handlers: Reader::default(), attributes: Attributes::default() }
     }
 
+    /// Cuts a very large `max_locals` or `max_stack` down to what the instructions and the arguments can need.
+    pub fn without_excess_slots(self, argument_slots: u16) -> Self {
+        const PLAUSIBLE_SLOTS: u16 = 1024;
+        if self.max_locals.max(self.max_stack) <= PLAUSIBLE_SLOTS {
+            return self;
+        }
+        let named = self.instructions().flatten().filter_map(|(_, instruction)| match instruction {
+            Instruction::Load(_, slot)
+            | Instruction::Store(_, slot)
+            | Instruction::Increment(slot, _)
+            | Instruction::Ret(slot) => Some(slot.saturating_add(2)),
+            _ => None,
+        });
+        // No instruction adds more than two slots, and a handler starts with one.
+        let deepest = u16::try_from(2 * self.bytes.len() + 1).unwrap_or(u16::MAX);
+        Code {
+            max_locals: self.max_locals.min(named.fold(argument_slots, u16::max)),
+            max_stack: self.max_stack.min(deepest),
+            ..self
+        }
+    }
+
     /// The exception table, in the order in which it is searched.
     pub fn handlers(&self) -> Table<'a, Handler> {
         { self.handlers }.table().unwrap_or_default()

@@ -97,8 +97,7 @@ impl ThreadId {
     /// The processor time that the thread has used, with or without the time in the kernel. `None` once it has ended.
     pub fn processor_time(self, with_system: bool) -> Option<Duration> {
         // Linux's encoding of a thread's clocks, as `pthread_getcpuclockid` makes it.
-        let (clock, mut time) = (!self.0 << 3 | if with_system { 6 } else { 5 }, libc::timespec::zeroed());
-        call!(clock_gettime(clock, &mut time)).ok().map(|_| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+        read_clock(!self.0 << 3 | if with_system { 6 } else { 5 })
     }
 
     /// Makes the system call in which the thread is blocked, if any, fail with `EINTR`.
@@ -120,4 +119,14 @@ pub fn unblock(signal: i32) -> io::Result<()> {
         libc::sigaddset(&mut signals, signal);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, std::ptr::null_mut())
     })
+}
+
+/// The processor time that all threads have used.
+pub fn process_time() -> Option<Duration> {
+    read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
+fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
+    let mut time = libc::timespec::zeroed();
+    call!(clock_gettime(clock, &mut time)).ok().map(|_| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }

@@ -25,7 +25,7 @@ public class TruncatedMapping {
         try (FileChannel file = FileChannel.open(Path.of("mapped"), CREATE, READ, WRITE, DELETE_ON_CLOSE)) {
             MappedByteBuffer buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
             buffer.put(0, (byte) 7);
-            file.truncate(1);
+            file.truncate(SIZE / 4); // A multiple of every page size.
             expectError(() -> buffer.get(SIZE - 1));
             expectError(() -> buffer.get(SIZE - 1));
             expectError(() -> buffer.putLong(SIZE / 2, 1));

@@ -218,6 +218,7 @@ impl Method {
         const FIRST_VERSION_WITHOUT_SUBROUTINES: u16 = 51;
         *self.execution().code.get_or_init(|| {
             let (class, code) = (self.class(), Code::parse(self.attribute(CODE)?.data).ok()?);
+            let code = code.without_excess_slots(self.signature().parameter_words() as u16 + 1);
             if class.major_version() >= FIRST_VERSION_WITHOUT_SUBROUTINES {
                 return Some(code);
             }

@@ -170,12 +170,20 @@ impl Class {
         self.methods.iter().any(|method| !method.access().is_abstract() && !method.access().is_static())
     }
 
-    /// JVMS 5.4.2. Those for interface methods are imposed as each is selected.
+    /// JVMS 5.4.2. Those for inherited methods, and for the boot loader's interfaces, are imposed as each is selected.
     fn check_overriding_constraints(&self) -> Result<()> {
         let Some(parent) = self.parent.filter(|_| !self.is_boot()) else { return Ok(()) };
         for (method, overridden) in self.vtable_methods().zip(parent.vtable_methods()) {
             if method != overridden {
                 self.loader.impose_constraints(overridden.class().loader, method.descriptor(), method)?;
+            }
+        }
+        let foreign =
+            self.all_interfaces.iter().filter(|interface| !interface.is_boot() && interface.loader != self.loader);
+        for declared in foreign.flat_map(|interface| interface.methods()).filter(|method| method.is_overridable()) {
+            let (name, descriptor) = (declared.name(), declared.descriptor());
+            if let Some(method) = self.declared_method(name, descriptor).filter(|method| method.is_overridable()) {
+                self.loader.impose_constraints(declared.class().loader, descriptor, method)?;
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use basalt_core::{Local, Natives, Thread};
 use basalt_runtime::os::machine::{self, Memory};
+use basalt_runtime::os::signal::process_time;
 use basalt_runtime::os::{descriptor, process};
 use parking_lot::Mutex;
 
@@ -53,10 +54,6 @@ pub fn register(natives: &mut Natives) {
     bean.no_op("initialize0")
         .method("getHostOnlineCpuCount0", |_: &mut Thread, _: Local| Ok(processors()))
         .method("getHostConfiguredCpuCount0", |_: &mut Thread, _: Local| Ok(processors()));
-}
-
-fn process_time() -> Option<Duration> {
-    process::statistics(process::current_id()).map(|own| own.user_time + own.system_time)
 }
 
 /// The busy share of the time between two readings of busy and total ticks.
