@@ -26,7 +26,9 @@ fn main() {
     match action {
         Action::Help(stream) => return print(stream, HELP),
         Action::Usage if line.show_settings.is_none() && line.show_version.is_none() => {
-            configure(&line).checked().unwrap_or_else(|why| fail(why));
+            if let Err(why) = configure(&line).checked() {
+                fail(why);
+            }
             print(Stream::Error, HELP);
             exit(FAILURE);
         }
